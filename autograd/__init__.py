@@ -1,0 +1,82 @@
+"""stepgrad: a scalar autograd engine that shows its work. Start reading at `engine.py`."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from autograd.calculus import grad, gradients, hessian, jacobian, jvp
+from autograd.engine import Value
+from autograd.functions import (
+    atan,
+    cos,
+    dot,
+    erf,
+    exp,
+    expm1,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    relu,
+    sigmoid,
+    sign,
+    sin,
+    softplus,
+    sqrt,
+    tan,
+    tanh,
+    total,
+    where,
+)
+from autograd.origin import scope
+from autograd.primitives import primitive
+
+# These need NumPy, Graphviz or Rich, so they load on first use.
+_LAZY = {
+    "draw": "autograd.display.drawing",
+}
+
+if TYPE_CHECKING:
+    from autograd.display.drawing import draw
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'autograd' has no attribute {name!r}")
+        return getattr(importlib.import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+__all__ = [
+    "Value",
+    "atan",
+    "cos",
+    "dot",
+    "draw",
+    "erf",
+    "exp",
+    "expm1",
+    "grad",
+    "gradients",
+    "hessian",
+    "jacobian",
+    "jvp",
+    "log",
+    "log1p",
+    "maximum",
+    "minimum",
+    "primitive",
+    "relu",
+    "scope",
+    "sigmoid",
+    "sign",
+    "sin",
+    "softplus",
+    "sqrt",
+    "tan",
+    "tanh",
+    "total",
+    "where",
+]

@@ -1,0 +1,220 @@
+"""Backpropagation, whole.
+
+Arithmetic on a `Value` computes a number and records how: the operands, and the local derivative
+with respect to each. That record is a graph. `backward()` walks it from the root to the leaves and
+applies the chain rule on every edge:
+
+    operand.grad += node.grad × local derivative
+
+The derivatives themselves are in `ops.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable
+from typing import Any
+
+from autograd import compat, copying, ieee, ops
+from autograd.compat import as_float, is_number
+from autograd.ops import LEAF, LITERAL, Op
+from autograd.origin import current_scope, user_frame
+
+
+class Value(compat.Manners):
+    """A number that remembers how it was computed.
+
+    >>> w, x = Value(-3.0), Value(2.0)
+    >>> y = w * x + 1
+    >>> y.backward()
+    >>> y.data, w.grad, x.grad
+    (-5.0, 2.0, -3.0)
+    """
+
+    __slots__ = ()
+
+    data: float
+    grad: float  # ∂root/∂self, once backward() has run
+    op: Op
+    operands: tuple[Value, ...]  # in order, with repeats: x * x has two
+    partials: tuple[float, ...]  # ∂self/∂operand for each, as of the forward pass
+
+    def __init__(
+        self, data: float, _children: Iterable[Value] = (), _op: str = "", label: str = ""
+    ) -> None:
+        _record(self, LEAF, as_float(data), (), ())
+        if label:
+            self.label = label
+        if _children or _op:  # a node built by hand, in micrograd's way
+            self._prev, self._op = _children, _op
+
+    def backward(self) -> None:
+        """Add ∂self/∂leaf to every leaf's `.grad`, and leave ∂self/∂node on each inner node."""
+        order = topological_order(self)
+        compat.require_rules(order)
+        for node in order:
+            if node.operands:
+                node.grad = 0.0
+        self.grad += 1.0  # ∂self/∂self
+
+        # In reverse order a node comes after all that use it, so its gradient is complete.
+        reached = {self}
+        for node in reversed(order):
+            if node not in reached:
+                continue  # every path to it runs through a closed gate
+            if node.op.by_hand:
+                node._backward()
+                reached.update(node.operands)
+            elif node.operands:
+                upstream, gate = node.grad, node.op.gate
+                for operand, local in zip(node.operands, node.partials):
+                    if operand.op is LITERAL or (gate and local == 0):
+                        continue
+                    operand.grad += upstream * local  # the chain rule
+                    reached.add(operand)
+
+    def detach(self) -> Value:
+        """The same number as a new leaf: no gradient flows back through it."""
+        leaf = Value(self.data)
+        leaf._cut = compat.Cut.behind(self)
+        return leaf
+
+    def item(self) -> float:
+        """The plain number, outside the graph."""
+        return self.data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copying.reduce(self, topological_order)
+
+    def __add__(self, other: Value | float) -> Value:
+        return _binary(ops.ADD, self, other)
+
+    def __sub__(self, other: Value | float) -> Value:
+        return _binary(ops.SUB, self, other)
+
+    def __mul__(self, other: Value | float) -> Value:
+        return _binary(ops.MUL, self, other)
+
+    def __truediv__(self, other: Value | float) -> Value:
+        return _binary(ops.DIV, self, other)
+
+    def __pow__(self, other: Value | float) -> Value:
+        return _binary(ops.POW, self, other)
+
+    def __radd__(self, other: float) -> Value:
+        return _binary(ops.ADD, other, self)
+
+    def __rsub__(self, other: float) -> Value:
+        return _binary(ops.SUB, other, self)
+
+    def __rmul__(self, other: float) -> Value:
+        return _binary(ops.MUL, other, self)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return _binary(ops.DIV, other, self)
+
+    def __rpow__(self, other: float) -> Value:
+        return _binary(ops.POW, other, self)
+
+    @staticmethod
+    def _method(op: Op) -> Callable[[Value], Value]:
+        """`op` as a method: `apply` below, written out for one operand because that is faster."""
+        value: Any = op.value
+        rule: Any = op.rule
+
+        def method(self: Value) -> Value:
+            out = value(self.data)
+            return _record(_new(Value), op, out, (self,), rule(ieee, out, self.data))
+
+        method.__name__ = op.name
+        return method
+
+    __neg__ = _method(ops.NEG)
+    __pos__ = _method(ops.POS)
+    __abs__ = _method(ops.ABS)
+    exp = _method(ops.EXP)
+    expm1 = _method(ops.EXPM1)
+    log = _method(ops.LOG)
+    log1p = _method(ops.LOG1P)
+    sqrt = _method(ops.SQRT)
+    sin = _method(ops.SIN)
+    cos = _method(ops.COS)
+    tan = _method(ops.TAN)
+    atan = arctan = _method(ops.ATAN)  # NumPy looks for the second name
+    tanh = _method(ops.TANH)
+    sigmoid = _method(ops.SIGMOID)
+    softplus = _method(ops.SOFTPLUS)
+    relu = _method(ops.RELU)
+    erf = _method(ops.ERF)
+    sign = _method(ops.SIGN)
+
+
+def topological_order(root: Value, skip: Container[Value] = ()) -> list[Value]:
+    """The nodes behind `root`, each once and after its operands. Literals are left out.
+
+    This is a depth-first search with a stack of its own, because graphs run deeper than Python's
+    recursion limit.
+    """
+    order = []
+    seen = {root}
+    stack = [(root, iter(root.operands))]
+    while stack:
+        node, operands = stack[-1]
+        for operand in operands:
+            if operand not in seen and operand.op is not LITERAL and operand not in skip:
+                seen.add(operand)
+                stack.append((operand, iter(operand.operands)))
+                break
+        else:
+            order.append(node)
+            stack.pop()
+    return order
+
+
+def apply(op: Any, operands: Iterable[Value | float]) -> Value:
+    """The forward pass of one operation: its value and its local derivatives, as a new node."""
+    nodes = tuple([v if isinstance(v, Value) else literal(v) for v in operands])
+    numbers = [node.data for node in nodes]
+    out = op.value(*numbers)
+    return _record(_new(Value), op, out, nodes, op.rule(ieee, out, *numbers) if op.rule else ())
+
+
+def _binary(op: Any, a: Any, b: Any) -> Value:
+    """`apply`, written out for the two operands of an arithmetic operator."""
+    if not (isinstance(a, Value) and isinstance(b, Value)):
+        if is_number(b):
+            b = literal(b)
+        elif is_number(a):
+            a = literal(a)
+        else:
+            return NotImplemented  # type: ignore[no-any-return]  # an array will know what to do
+    x, y = a.data, b.data
+    out = op.value(x, y)
+    return _record(_new(Value), op, out, (a, b), op.rule(ieee, out, x, y))
+
+
+def literal(number: float) -> Value:
+    """A plain number as an operand."""
+    node = _new(Value)
+    node.data, node.grad, node.op = as_float(number), 0.0, LITERAL
+    node.operands = node.partials = ()
+    node._code, node._offset, node._scope = None, 0, None
+    return node
+
+
+def _record(
+    node: Value, op: Op, data: float, operands: tuple[Value, ...], partials: tuple[float, ...]
+) -> Value:
+    """Fill in a new node, and note where in the user's program it was made."""
+    node.data = data
+    node.grad = 0.0
+    node.op = op
+    node.operands = operands
+    node.partials = partials
+    frame = user_frame(3)
+    node._code = frame.f_code
+    node._offset = frame.f_lasti
+    node._scope = current_scope.get()
+    return node
+
+
+_new = object.__new__

@@ -1,0 +1,96 @@
+"""Where a node was made: the place in the user's source, and the scope.
+
+Recording is always on, so it has to be cheap. A node keeps a code object and an instruction
+offset, never the frame, which would keep every local variable alive. Lines and columns are worked
+out only when someone asks.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from types import CodeType, FrameType
+
+
+@dataclass(frozen=True)
+class Position:
+    """The span of an expression. Columns count UTF-8 bytes, as Python's own do."""
+
+    file: str
+    line: int
+    end_line: int
+    column: int
+    end_column: int
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    """One entry into a scope: a loop that enters it 100 times makes 100 of these."""
+
+    name: str
+    parent: Scope | None
+    module: int = 0  # the identity of the module being called, which tells two "MLP"s apart
+
+
+current_scope: ContextVar[Scope | None] = ContextVar("current_scope", default=None)
+
+
+@contextmanager
+def scope(name: str) -> Iterator[None]:
+    """Group the nodes made inside. Pictures show a scope as a box, and fold it when space is short.
+
+    >>> from autograd import Value
+    >>> with scope("hidden"):
+    ...     h = Value(2.0).tanh()
+    """
+    if not isinstance(name, str):
+        raise TypeError(f"a scope's name must be a string, got {name!r}")
+    token = current_scope.set(Scope(name, current_scope.get()))
+    try:
+        yield
+    finally:
+        current_scope.reset(token)
+
+
+class _LibraryModules(dict[object, bool]):
+    """Whether a module works on the user's behalf, by its name. Asked once for every new node."""
+
+    def __missing__(self, name: object) -> bool:
+        self[name] = str(name).startswith(("autograd.", "nn.", "numpy."))
+        return self[name]
+
+
+is_library = _LibraryModules()
+
+
+def user_frame(depth: int) -> FrameType:
+    """The innermost frame of the user's own code, looking from `depth` frames up."""
+    frame = sys._getframe(depth)
+    while is_library[frame.f_globals.get("__name__")] and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+def position(code: CodeType | Position | None, offset: int) -> Position | None:
+    """The span of the instruction at `offset`. A copied node holds its `Position` ready-made."""
+    if not isinstance(code, CodeType):
+        return code
+    line, end_line, column, end_column = _spans(code)[offset // 2]
+    if line is None:
+        return None
+    return Position(code.co_filename, line, end_line or line, column or 0, end_column or 0)
+
+
+@functools.lru_cache(maxsize=64)
+def _spans(code: CodeType) -> list[tuple[int | None, ...]]:
+    return list(code.co_positions())
+
+
+def place(code: CodeType | Position | None, offset: int) -> str:
+    """A position for an error message."""
+    at = position(code, offset)
+    return f"{at.file}, line {at.line}" if at else "an unknown line"
