@@ -1,0 +1,152 @@
+"""Losses of one sample's `(output, target)`. Each means what PyTorch's of that name means."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from autograd.compat import as_float
+from autograd.engine import Value
+from autograd.functions import (
+    Scalar,
+    exp,
+    log,
+    log1p,
+    maximum,
+    relu,
+    sign,
+    softplus,
+    total,
+    where,
+)
+
+
+def mse(output: Any, target: Any) -> Any:
+    """The squared error, averaged over the outputs.
+
+    >>> mse([1.0, 2.0], [0.0, 0.0])
+    2.5
+    """
+    return _mean([(o - t) ** 2 for o, t in _pairs(output, target)])
+
+
+def hinge(output: Any, target: Any) -> Any:
+    """max(0, 1 − target·output), for targets of −1 and 1.
+
+    >>> hinge(0.25, 1)
+    0.75
+    """
+    pairs = _pairs(output, target)
+    for t in (_peek(t) for _, t in pairs):
+        if t not in (-1, 1):
+            raise ValueError(f"hinge takes targets of -1 and 1, got {t:g}. For 0/1, use 2*y - 1")
+    return _mean([relu(1 - t * o) for o, t in pairs])
+
+
+def binary_cross_entropy(output: Any, target: Any) -> Any:
+    """−t·log p − (1 − t)·log(1 − p), for a probability p. Each log stops at −100, as in PyTorch.
+
+    >>> round(binary_cross_entropy(0.5, 1), 4)
+    0.6931
+    """
+    pairs = _pairs(output, target)
+    _check_probabilities((t for _, t in pairs), "binary_cross_entropy")
+    for p, _ in pairs:
+        if (number := _peek(p)) < 0 or number > 1:
+            raise ValueError(
+                f"binary_cross_entropy takes an output from 0 to 1, got {number:g}. End the model "
+                "with a sigmoid, or use binary_cross_entropy_with_logits"
+            )
+    return _mean(
+        [-(t * maximum(log(p), -100) + (1 - t) * maximum(log1p(-p), -100)) for p, t in pairs]
+    )
+
+
+def binary_cross_entropy_with_logits(output: Any, target: Any) -> Any:
+    """`binary_cross_entropy(sigmoid(output), target)`, exact however large the output is.
+
+    >>> binary_cross_entropy_with_logits(-800.0, 1)
+    800.0
+    """
+    pairs = _pairs(output, target)
+    _check_probabilities((t for _, t in pairs), "binary_cross_entropy_with_logits")
+    return _mean([t * softplus(-z) + (1 - t) * softplus(z) for z, t in pairs])
+
+
+def cross_entropy(output: Any, target: Any) -> Any:
+    """−Σ tₖ·log softmax(output)ₖ. The target is a class index, or a probability for each class.
+
+    >>> cross_entropy([0.0, 800.0], 0)
+    800.0
+    """
+    logits, targets = _as_list(output), _as_list(target)
+    if len(logits) < 2:
+        raise ValueError(
+            f"cross_entropy needs a logit for each class, got {len(logits)}. "
+            "With one output, use binary_cross_entropy_with_logits"
+        )
+    shifted = _shifted(logits)
+    normaliser = log(total([exp(z) for z in shifted]))
+    if len(targets) > 1:
+        pairs = _pairs(shifted, targets)
+        _check_probabilities(targets, "cross_entropy")
+        return total([t * (normaliser - z) for z, t in pairs])
+
+    (index,) = targets
+    if _peek(index) not in range(len(logits)):
+        raise ValueError(f"expected a class from 0 to {len(logits) - 1}, got {_peek(index):g}")
+    if isinstance(index, Value):  # the choice of class is part of the graph, so it can be compiled
+        chosen = [where(abs(sign(index - k)), 0.0, z) for k, z in enumerate(shifted)]
+        return normaliser - total(chosen)
+    return normaliser - shifted[int(index)]
+
+
+def softmax(logits: Iterable[Scalar]) -> list[Any]:
+    """Logits as probabilities.
+
+    >>> softmax([1000.0, 1000.0])
+    [0.5, 0.5]
+    """
+    powers = [exp(z) for z in _shifted(_as_list(logits))]
+    whole = total(powers)
+    return [power / whole for power in powers]
+
+
+def _shifted(logits: list[Scalar]) -> list[Scalar]:
+    """Less their maximum, so that exp cannot overflow. Softmax ignores a shift: it is detached."""
+    if not logits:
+        raise ValueError("expected at least one logit, got none")
+    top = functools.reduce(maximum, logits)
+    top = top.detach() if isinstance(top, Value) else top
+    return [z - top for z in logits]
+
+
+def _as_list(thing: Any) -> list[Scalar]:
+    items = thing if isinstance(thing, Iterable) else [thing]
+    return [item if isinstance(item, Value) else as_float(item) for item in items]
+
+
+def _pairs(output: Any, target: Any) -> list[tuple[Any, Any]]:
+    outputs, targets = _as_list(output), _as_list(target)
+    if len(outputs) != len(targets) or not outputs:
+        raise ValueError(
+            f"expected a target for each output, got {len(outputs)} outputs and "
+            f"{len(targets)} targets"
+        )
+    return list(zip(outputs, targets))
+
+
+def _mean(terms: list[Any]) -> Any:
+    return terms[0] if len(terms) == 1 else total(terms) / len(terms)
+
+
+def _peek(thing: Scalar) -> float:
+    """The number, for checking only: the graph never depends on it."""
+    return thing.data if isinstance(thing, Value) else thing
+
+
+def _check_probabilities(targets: Iterable[Scalar], loss: str) -> None:
+    for t in map(_peek, targets):
+        if not 0 <= t <= 1:
+            raise ValueError(f"{loss} takes targets from 0 to 1, got {t:g}")
