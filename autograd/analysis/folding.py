@@ -1,0 +1,204 @@
+"""Folding a big graph into few enough items to read.
+
+Scopes fold first, the innermost before the outer ones. What is left merges by the expression that
+made it, then by source line, then by operation. The finest folding that fits is the one used.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from autograd.analysis.graph import Graph, Path
+from autograd.analysis.source import Site
+
+MOST_NODES = 60  # up to here nothing is folded
+MOST_ITEMS = 36
+MOST_LINKS = 80
+NEIGHBOURS = 24
+
+
+@dataclass(frozen=True)
+class Item:
+    """One shape in a picture: a node, a folded scope, or nodes merged for being alike."""
+
+    kind: Literal["node", "scope", "merged", "omitted"]
+    members: list[int]
+    box: Path  # the open scope that it is drawn in
+    scope: Path = ()  # the scope that it stands for
+
+
+@dataclass(frozen=True)
+class Picture:
+    items: list[Item]
+    item_of: dict[int, int]
+    links: dict[tuple[int, int], int]  # (from, to): the number of edges
+
+
+class _Kind(NamedTuple):
+    """What nodes have in common when they are repeats of one another."""
+
+    path: Path
+    site: Site | None
+    op: str
+    leaf: int | None  # leaves are told apart for as long as there is room
+
+
+class _Key(NamedTuple):
+    """Nodes with one key become one item."""
+
+    box: Path
+    scope: str | None
+    likeness: Hashable = None
+
+
+def fold(graph: Graph, expand: Iterable[Path] = ()) -> Picture:
+    """The whole graph, with the scopes in `expand` open."""
+    expanded = set(expand)
+    opened = {path[:depth] for path in expanded for depth in range(len(path) + 1)}
+    # Each expanded scope gets a picture's worth of room to itself.
+    regions: dict[Path, list[int]] = defaultdict(list)
+    region_of = {
+        path: max((each for each in expanded if path[: len(each)] == each), key=len, default=())
+        for path in set(graph.paths)
+    }
+    for i, path in enumerate(graph.paths):
+        regions[region_of[path]].append(i)
+    keys: dict[int, _Key] = {}
+    for region, members in regions.items():
+        keys |= _keys(graph, members, len(region), opened)
+    # The way to an expanded scope is open too, but its many neighbours there are only context.
+    beside = Counter(key.box for key in set(keys.values()) if key.scope is not None)
+    for i, key in keys.items():
+        if key.scope and beside[key.box] > 4 and key.box in opened - expanded - {()}:
+            keys[i] = _Key(key.box, _unnumbered(key.scope))
+
+    groups: dict[_Key, list[int]] = defaultdict(list)
+    for i in range(len(graph)):
+        groups[keys[i]].append(i)
+    items = [
+        Item("scope", members, key.box, graph.paths[members[0]][: len(key.box) + 1])
+        if key.scope is not None
+        else Item("node" if len(members) == 1 else "merged", members, key.box)
+        for key, members in groups.items()
+    ]
+    return _linked(graph, items)
+
+
+def _keys(graph: Graph, members: list[int], depth: int, opened: set[Path]) -> dict[int, _Key]:
+    if len(members) <= MOST_NODES and sum(len(graph.operands[i]) for i in members) <= 120:
+        return {i: _Key(graph.paths[i], None, i) for i in members}
+
+    numbered: dict[_Kind, int] = {}
+    kind_of = {}
+    for i in members:
+        alone = i if not graph.operands[i] or i == graph.root else None
+        kind = _Kind(graph.paths[i], graph.sites[i], graph.values[i].op.name, alone)
+        kind_of[i] = numbered.setdefault(kind, len(numbered))
+    kinds = list(numbered)
+    links = {(kind_of[j], kind_of[i]) for i in members for j in graph.operands[i] if j in kind_of}
+
+    for keys in _foldings(kinds, depth, opened, graph.root):
+        if len(set(keys)) <= MOST_ITEMS:
+            drawn = {(keys[a], keys[b]) for a, b in links if keys[a] != keys[b]}
+            if len(drawn) <= MOST_LINKS:
+                return {i: keys[kind_of[i]] for i in members}
+    # Nothing repeats, so cut the computation into consecutive stretches.
+    box = graph.paths[members[0]][:depth]
+    return {i: _Key(box, None, ("part", n * 10 // len(members))) for n, i in enumerate(members)}
+
+
+def _foldings(kinds: list[_Kind], floor: int, opened: set[Path], root: int) -> Iterator[list[_Key]]:
+    """Every way to fold, from the finest to the coarsest."""
+    deepest = max(len(kind.path) for kind in kinds)
+    depths = range(min(deepest, floor + 6), floor - 1, -1)
+    for grains, merge_numbered in (
+        (("leaf", "site", "line"), False),
+        (("leaf", "site", "line"), True),
+        (("op",), True),
+    ):
+        for depth in depths:
+            for grain in grains:
+                yield [_key(kind, depth, opened, grain, merge_numbered, root) for kind in kinds]
+
+
+def _key(
+    kind: _Kind, depth: int, opened: set[Path], grain: str, merge_numbered: bool, root: int
+) -> _Key:
+    path = kind.path
+    while depth < len(path) and path[: depth + 1] in opened:
+        depth += 1
+    if depth < len(path):
+        return _Key(path[:depth], _unnumbered(path[depth]) if merge_numbered else path[depth])
+    if grain == "leaf" or kind.leaf == root:
+        return _Key(path, None, kind)
+    if grain == "site":
+        return _Key(path, None, (kind.site, kind.op))
+    if grain == "line" and kind.site:
+        return _Key(path, None, (kind.site.file, kind.site.line))
+    return _Key(path, None, kind.op)
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
+def neighbourhood(graph: Graph, centre: int) -> Picture:
+    """A node, what it is made from and what it goes into, for as far as there is room."""
+    items = [Item("node", [centre], graph.paths[centre])]
+    for onward in (graph.operands, graph.users):
+        shown, ring = {centre}, [centre]
+        for distance in range(3):
+            ring = list(dict.fromkeys(j for i in ring for j in onward[i] if j not in shown))
+            room = NEIGHBOURS // 2 + 1 - len(shown)
+            if distance == 2 or (distance and len(ring) > room):
+                room = 0
+            items += [Item("node", [i], graph.paths[i]) for i in ring[:room]]
+            shown.update(ring[:room])
+            if ring[room:]:
+                items.append(Item("omitted", ring[room:], ()))
+                break
+    return _linked(graph, items)
+
+
+def _linked(graph: Graph, items: list[Item]) -> Picture:
+    item_of = {i: n for n, item in enumerate(items) for i in item.members}
+    links = Counter(
+        (item_of[j], n) for i, n in item_of.items() for j in graph.operands[i] if j in item_of
+    )
+    return Picture(items, item_of, {ends: n for ends, n in links.items() if ends[0] != ends[1]})
+
+
+def scopes_named(graph: Graph, names: Sequence[str]) -> list[Path]:
+    """The scopes that `names` mean. A name is a path, or its end: `MLP.layer1`, or `layer1`."""
+    scopes = sorted({path[:n] for path in set(graph.paths) for n in range(1, len(path) + 1)})
+    found = []
+    for name in names:
+        matches = [
+            path
+            for path in scopes
+            if any(name == glue.join(path[n:]) for n in range(len(path)) for glue in "./")
+        ]
+        if not matches:
+            known = ", ".join(".".join(path) for path in sorted(scopes, key=len)[:8])
+            raise ValueError(f"no scope is called {name}. This graph has {known or 'no scopes'}")
+        found += matches
+    return found
+
+
+def repeats(graph: Graph, item: Item) -> int:
+    """How many times the item's code ran: entries into its scope, or nodes from one expression."""
+    inner = [i for i in item.members if graph.operands[i]]
+    if item.kind == "merged":
+        counts = Counter((graph.sites[i], graph.values[i].op.name) for i in inner or item.members)
+        return max(counts.values())
+    entries = set()
+    for i in inner:
+        scope = graph.values[i]._scope
+        for _ in graph.paths[i][len(item.scope) :]:
+            scope = scope and scope.parent
+        entries.add(scope)
+    return len(entries) // len({graph.paths[i][len(item.box)] for i in item.members})

@@ -1,0 +1,119 @@
+"""What the source code says about the place where a node was made."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+import warnings
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from autograd.origin import Position
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """One expression in the user's program. Without the source, only file and line are known."""
+
+    file: str
+    line: int
+    before: str = ""  # the expression's lines, in three parts
+    expression: str = ""
+    after: str = ""
+    target: str = ""  # the name that the result is given
+    callee: str = ""  # the function called, which may make many nodes at this one site
+
+    @property
+    def place(self) -> str:
+        return f"{PurePath(self.file).name}:{self.line}"
+
+    @property
+    def text(self) -> str:
+        """The source line, or lines, as one."""
+        lines = (self.before + self.expression + self.after).splitlines()
+        return " ".join(line.strip() for line in lines)
+
+
+def site_at(at: Position) -> Site:
+    lines = linecache.getlines(at.file)
+    spanned = [line.encode() for line in lines[at.line - 1 : at.end_line]]
+    if not spanned:
+        return Site(at.file, at.line)
+    whole = b"".join(spanned)
+    end = len(whole) - len(spanned[-1]) + at.end_column
+    before, expression, after = (
+        part.decode(errors="replace")
+        for part in (whole[: at.column], whole[at.column : end], whole[end:])
+    )
+    # A call's span may start late (at the method's name), so an expression is found by its end.
+    ending_here = _expressions("".join(lines)).get((at.end_line, at.end_column), {})
+    names = ending_here.get((at.line, at.column)) or next(iter(ending_here.values()), ("", ""))
+    return Site(at.file, at.line, before, expression, after.rstrip(), *names)
+
+
+_Point = tuple[int | None, int | None]
+
+
+@functools.lru_cache(maxsize=16)
+def _expressions(source: str) -> dict[_Point, dict[_Point, tuple[str, str]]]:
+    """The (target, callee) of every expression that can make a node: by its end, then its start."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return {}
+    targets: dict[ast.AST, str] = {}
+    found: dict[_Point, dict[_Point, tuple[str, str]]] = {}
+    for node in ast.walk(tree):  # a statement comes before the expressions inside it
+        match node:
+            case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target) if node.value:
+                _assign(target, node.value, targets)
+            case ast.NamedExpr():
+                _assign(node.target, node.value, targets)
+            case ast.AugAssign():
+                targets[node] = _spelling(node.target)
+            case ast.FunctionDef() if node.name not in ("__call__", "forward"):
+                for inner in ast.walk(node):
+                    if isinstance(inner, ast.Return) and inner.value:
+                        targets[inner.value] = node.name
+        if isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp | ast.AugAssign):
+            starts = found.setdefault((node.end_lineno, node.end_col_offset), {})
+            starts[node.lineno, node.col_offset] = targets.get(node, ""), _callee(node)
+    return found
+
+
+def _assign(target: ast.expr, value: ast.expr, targets: dict[ast.AST, str]) -> None:
+    if not isinstance(target, ast.Tuple | ast.List):
+        _name(_spelling(target), value, targets)
+    elif isinstance(value, ast.Tuple | ast.List) and len(value.elts) == len(target.elts):
+        for each_target, each_value in zip(target.elts, value.elts):
+            _assign(each_target, each_value, targets)
+
+
+def _name(name: str, value: ast.expr, targets: dict[ast.AST, str]) -> None:
+    targets[value] = name
+    match value:
+        case ast.List() | ast.Tuple():
+            for i, item in enumerate(value.elts):
+                _name(f"{name}[{i}]", item, targets)
+        case ast.ListComp():
+            _name(name, value.elt, targets)
+        case ast.IfExp():
+            _name(name, value.body, targets)
+            _name(name, value.orelse, targets)
+
+
+def _spelling(target: ast.expr) -> str:
+    return ast.unparse(target).removeprefix("self.")
+
+
+def _callee(node: ast.AST) -> str:
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+        case ast.Call():
+            return "call"
+        case ast.BinOp(op=ast.MatMult()):
+            return "matmul"
+    return ""

@@ -1,0 +1,1 @@
+"""The facts from `analysis`, for people. Nothing here does calculus."""

@@ -1,0 +1,63 @@
+"""Running Graphviz: the `dot` program where there is one, else the library that pygraphviz bundles."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import graphviz
+
+
+def lay_out(source: str, format: str, engine: str = "dot") -> bytes:
+    """DOT text as a picture in `format`."""
+    if shutil.which("dot"):
+        return bytes(graphviz.pipe(engine, format, source.encode(), quiet=True))
+    try:
+        import pygraphviz
+    except ImportError as error:
+        raise RuntimeError(
+            f"no Graphviz layout engine could be loaded ({error}). Install one: "
+            '`pip install "pygraphviz>=2.0.4"`, which on Linux also needs the system\'s glib and '
+            "X11 libraries, or Graphviz itself, so that `dot` is on PATH "
+            "(`apt install graphviz`, `brew install graphviz`, `winget install graphviz`)"
+        ) from error
+    return bytes(pygraphviz.AGraph(string=source).draw(format=format, prog=engine))
+
+
+class Drawing(graphviz.Digraph):  # type: ignore[misc]
+    """A `graphviz.Digraph` that also renders where Graphviz is not installed."""
+
+    def pipe(self, format: str | None = None, *_: Any, **options: Any) -> Any:
+        format = format or self.format
+        graph = self
+        if format == "png" and "dpi" not in self.graph_attr:
+            graph = self.copy()
+            graph.graph_attr["dpi"] = "144"  # sharp enough for a slide
+        picture = lay_out(graph.source, format, options.get("engine") or self.engine)
+        return picture.decode(options["encoding"]) if options.get("encoding") else picture
+
+    def render(
+        self,
+        filename: str | Path | None = None,
+        directory: str | Path | None = None,
+        view: bool = False,
+        cleanup: bool = False,
+        format: str | None = None,
+        *,
+        outfile: str | Path | None = None,
+        **options: Any,
+    ) -> str:
+        """Write the picture and return its path: `render("net.png")`, or `render("net")` for SVG."""
+        path = Path(directory or "", outfile or filename or self.filename)
+        suffix = path.suffix[1:].lower()
+        named = suffix in ("svg", "png", "pdf") and format in (None, suffix)
+        format = format or (suffix if named or outfile else self.format)
+        if not (named or outfile):
+            path = path.with_name(f"{path.name}.{format}")
+        picture = self.pipe(format, engine=options.get("engine"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(picture)
+        if view:
+            graphviz.view(path)
+        return str(path)
