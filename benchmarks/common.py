@@ -1,0 +1,65 @@
+"""What the benchmarks share: a clock, fresh processes, and the two-moons problem."""
+
+import json
+import math
+import os
+import platform
+import random
+import statistics
+import subprocess
+import sys
+import time
+
+ONE_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1",
+}
+
+
+def seconds(work, repeats=5):
+    """The median time of `work()`, with the garbage collector left on."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def in_fresh_process(script, *arguments):
+    """Run `script` with `arguments` on one thread, and read the JSON that it prints."""
+    command = [sys.executable, script, *arguments]
+    done = subprocess.run(command, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)
+
+
+def moons(count=100):
+    rng = random.Random(0)
+    X, y = [], []
+    for i in range(count):
+        angle, side = rng.uniform(0, math.pi), 1 if i % 2 else -1
+        centre = (1.0, 0.5) if side == 1 else (0.0, 0.0)
+        point = (centre[0] - side * math.cos(angle), centre[1] - side * math.sin(angle))
+        X.append([c + rng.gauss(0, 0.1) for c in point])
+        y.append(float(side))
+    return X, y
+
+
+def moons_loss(model, X, y):
+    """Hinge loss and L2, written as for micrograd, so that the same code runs on both engines."""
+    margins = [(1 + -label * model(row)).relu() for row, label in zip(X, y)]
+    return sum(margins) * (1 / len(X)) + 1e-4 * sum(p * p for p in model.parameters())
+
+
+def table(header, rows):
+    print(f"Python {platform.python_version()}, {platform.machine()}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |")
+
+
+def duration(time_):
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if time_ >= size or unit == "µs":
+            return f"{time_ / size:.3g} {unit}"
