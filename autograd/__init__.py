@@ -30,6 +30,8 @@ from autograd.functions import (
 from autograd.origin import scope
 from autograd.primitives import primitive
 
+__version__ = "0.1.0"
+
 # These need NumPy, Graphviz or Rich, so they load on first use.
 _LAZY = {
     "draw": "autograd.display.drawing",

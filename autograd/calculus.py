@@ -125,7 +125,8 @@ def _sum_of_products(terms: list[tuple[Scalar, Scalar]]) -> Any:
         products = [term for term in terms if not _is(term[1], 1)]
         plain = [upstream for upstream, local in terms if _is(local, 1)]
         return total([*plain, _sum_of_products(products)] if products else plain)
-    return dot(*zip(*terms))
+    upstreams, locals_ = zip(*terms)
+    return dot(upstreams, locals_)
 
 
 def _locals_as_graph(node: Value) -> Sequence[Scalar]:

@@ -8,7 +8,7 @@ from typing import Any
 from autograd.functions import Scalar, dot, total
 
 
-def l1(parameters: Iterable[Scalar]) -> Any:
+def l1(parameters: Iterable[Any]) -> Any:
     """Σ|w|. It pulls as hard on a small weight as on a large one, so weights end up at 0.
 
     >>> l1([3, -4])

@@ -9,7 +9,7 @@ from autograd.analysis.graph import Graph
 
 
 class Entry(NamedTuple):
-    """One use of the chain rule: `total` is the operand's gradient after `contribution` is added."""
+    """One use of the chain rule: `total` is the operand's gradient with `contribution` added."""
 
     node: int
     slot: int

@@ -1,11 +1,11 @@
 """Reading a formula as people type it, and building its graph. Nothing is passed to `eval`.
 
-    formula := step (";" step)*          step    := [name "="] sum
-    sum     := product (("+" | "-") product)*
-    product := signed (("*" | "/") signed | power)*        a bare power multiplies: 2x
-    signed  := ("+" | "-") signed | power
-    power   := atom ["^" signed | superscript]
-    atom    := number | name | function "(" sum ("," sum)* ")" | "(" sum ")" | "|" sum "|"
+formula := step (";" step)*          step    := [name "="] sum
+sum     := product (("+" | "-") product)*
+product := signed (("*" | "/") signed | power)*        a bare power multiplies: 2x
+signed  := ("+" | "-") signed | power
+power   := atom ["^" signed | superscript]
+atom    := number | name | function "(" sum ("," sum)* ")" | "(" sum ")" | "|" sum "|"
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ def _read_values(text: str) -> dict[str, Value]:
     stray = text[: heads[0].start()] if heads else text
     if stray.strip():
         raise FormulaError(
-            "expected values such as x=2. If this is part of the formula, put the formula in quotes",
+            "expected values such as x=2. If this is part of the formula, quote the formula",
             *(text, 0, len(stray.rstrip())),
         )
     for head, end in zip(heads, [*(each.start() for each in heads[1:]), len(text)]):

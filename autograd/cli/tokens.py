@@ -49,7 +49,7 @@ _TOKEN = re.compile(
 
 
 def plain(text: str) -> str:
-    """One character for one, so that positions still hold: `（` becomes `(`, and `×` becomes `*`."""
+    """One character for one, so that positions hold: `（` becomes `(`, and `×` becomes `*`."""
 
     def one(character: str) -> str:
         normal = unicodedata.normalize("NFKC", character)

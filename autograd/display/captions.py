@@ -29,7 +29,9 @@ def caption(graph: Graph, item: Item) -> Caption:
     if item.kind == "scope":
         title = _span([graph.paths[i][len(item.box)] for i in item.members])
         parameters = sum(graph.values[i]._parameter for i in leaves)
-        return Caption(title, tag, (size, count(parameters, "parameter")) if parameters else (size,))
+        return Caption(
+            title, tag, (size, count(parameters, "parameter")) if parameters else (size,)
+        )
 
     sites = [site for site in dict.fromkeys(graph.sites[i] for i in item.members) if site]
     lines = list(dict.fromkeys(printable(site.place, 28) for site in sites))
@@ -43,7 +45,9 @@ def caption(graph: Graph, item: Item) -> Caption:
         stem = graph.stems[item.members[-1]]
         if not sites:  # another engine's nodes have only their operation in common
             return Caption(sign, tag, (size,))
-        return Caption(printable(stem or sites[0].expression, 32) or sign, tag, ("   ".join((*places, sign)),))
+        return Caption(
+            printable(stem or sites[0].expression, 32) or sign, tag, ("   ".join((*places, sign)),)
+        )
     if len(lines) == 1 and sites[0].text:
         return Caption(printable(sites[0].text, 40), tag, (size, *places))
     return Caption(_span([graph.names[i] for i in item.members]), "", (size, *places))

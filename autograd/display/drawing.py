@@ -127,7 +127,9 @@ def _node_label(words: Caption, data: float, grad: float | None) -> str:
     shown = _font("") if grad is None else f"<b>{_font(number(grad), colour(grad))}</b>"
     return _table(
         _pair(f"<b>{_font(words.title, size=14)}</b>", _font(f"  {words.tag}", MUTED, 14)),
-        _pair(_font("value", MUTED, 11), _font(number(data), INK if math.isfinite(data) else BROKEN)),
+        _pair(
+            _font("value", MUTED, 11), _font(number(data), INK if math.isfinite(data) else BROKEN)
+        ),
         _pair(_font("grad", MUTED, 11), shown),
     )
 

@@ -1,4 +1,4 @@
-"""Running Graphviz: the `dot` program where there is one, else the library that pygraphviz bundles."""
+"""Running Graphviz: the `dot` program if there is one, else the library inside pygraphviz."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Drawing(graphviz.Digraph):  # type: ignore[misc]
         outfile: str | Path | None = None,
         **options: Any,
     ) -> str:
-        """Write the picture and return its path: `render("net.png")`, or `render("net")` for SVG."""
+        """Write the picture and return its path. With no suffix, `render("net")` gives SVG."""
         path = Path(directory or "", outfile or filename or self.filename)
         suffix = path.suffix[1:].lower()
         named = suffix in ("svg", "png", "pdf") and format in (None, suffix)
