@@ -1,0 +1,33 @@
+import math
+import random
+
+import pytest
+
+from nn import MLP, hinge, l2
+
+
+@pytest.fixture(scope="session")
+def moons():
+    rng = random.Random(0)
+    X, y = [], []
+    for i in range(100):
+        angle, side = rng.uniform(0, math.pi), 1 if i % 2 else -1
+        point = ((side == 1) - side * math.cos(angle), (side == 1) / 2 - side * math.sin(angle))
+        X.append([c + rng.gauss(0, 0.1) for c in point])
+        y.append(side)
+    return X, y
+
+
+@pytest.fixture
+def moons_loss(moons):
+    model = MLP(2, [16, 16, 1], seed=0)
+    margins = [hinge(model(x), label) for x, label in zip(*moons)]
+    loss = sum(margins) / len(margins) + 1e-4 * l2(model.parameters())
+    return loss
+
+
+@pytest.fixture(
+    params=["w_{1}", "x<0", "a|b", r"\nabla", '"', "<b>w</b>", "</script>", "权重", "[red]&amp;\\"]
+)
+def odd_label(request):
+    return request.param

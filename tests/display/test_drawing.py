@@ -1,0 +1,99 @@
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from autograd import Value, draw, scope
+from nn import MLP
+
+
+def texts(drawing):
+    svg = ElementTree.fromstring(drawing.pipe("svg"))
+    return [text.strip() for each in svg.findall(".//{*}text") if (text := each.text or "").strip()]
+
+
+def shapes(drawing):
+    return drawing.pipe("svg").count(b'class="node"')
+
+
+def neuron():
+    w, x, b = Value(-3.0), Value(2.0), Value(6.5)
+    h = w * x + b
+    out = h.tanh()
+    return out
+
+
+def test_nodes_are_named_from_the_source():
+    assert {"w", "x", "b", "w * x", "h", "out"} <= set(texts(draw(neuron())))
+
+
+def test_without_source_names_are_short_and_stable():
+    root = eval("Value(2.0) * Value(3.0)")
+    assert {"v1", "v2", "v3"} <= set(texts(draw(root)))
+
+
+def test_a_gradient_is_blank_until_it_is_computed():
+    x = Value(5e-6)
+    y = x * 0 + 7
+    assert "0" in texts(draw(y))  # the local derivative on x's edge
+    before = texts(draw(y)).count("0")
+    y.backward()
+    assert texts(draw(y)).count("0") == before + 1
+    assert "5e-6" in texts(draw(y))
+
+
+def test_literals_are_folded_into_their_operation():
+    y = (Value(3.0) - 5) ** 2
+    y.backward()
+    assert shapes(draw(y)) == 3
+    assert {"− 5", "^ 2", "-4"} <= set(texts(draw(y)))
+    assert "NaN" not in texts(draw(y))
+
+
+def test_the_same_graph_gives_the_same_dot_text():
+    assert len({draw(MLP(2, [9, 9, 1], seed=0)([1, 2])).source for _ in range(3)}) == 1
+
+
+def test_labels_and_scopes_are_shown_as_typed(odd_label):
+    with scope(odd_label):
+        y = Value(1.0, label=odd_label).exp()
+    assert texts(draw(y)).count(odd_label) == 2
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
+)
+def test_files_render_without_the_dot_program(tmp_path, monkeypatch, suffix, start):
+    monkeypatch.setenv("PATH", "")
+    draw(neuron()).render(tmp_path / f"neuron.{suffix}")
+    assert (tmp_path / f"neuron.{suffix}").read_bytes().startswith(start)
+
+
+def test_a_notebook_gets_an_svg():
+    assert "<svg" in draw(neuron())._repr_mimebundle_()["image/svg+xml"]
+
+
+def test_a_missing_layout_engine_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    with pytest.raises(RuntimeError, match="apt install graphviz"):
+        draw(neuron()).pipe()
+
+
+def test_a_big_loss_folds_by_scope(moons_loss):
+    assert shapes(draw(moons_loss)) < 30
+    assert {"layer0", "layer1", "layer2", "× 100"} <= set(texts(draw(moons_loss)))
+    assert "n15" in texts(draw(moons_loss, expand=["layer0"]))
+    with pytest.raises(ValueError, match="no scope is called layer9"):
+        draw(moons_loss, expand=["layer9"])
+
+
+def test_a_long_loop_folds_by_line_and_opens_around_a_node():
+    x = Value(0.5)
+    states = []
+    for _ in range(3000):
+        x = (x * 1.1).tanh()
+        states.append(x)
+    assert shapes(draw(x)) <= 4
+    assert "× 3000" in texts(draw(x))
+    assert "x#1502" in texts(draw(x, around=states[1500]))

@@ -1,0 +1,51 @@
+"""The manual's examples run, and print what it says.
+
+A `python` block continues the page's earlier ones, unless it starts with `# name.py`: then it is
+saved as that file. An `sh` block of `stepgrad` commands is run. A `text` block straight after
+either is its output, with `...` for what is left out.
+"""
+
+import doctest
+import io
+import linecache
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from autograd.cli.main import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"```(python|sh)\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    variables, source = {"__name__": "__main__"}, []
+    for language, code, expected in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if file := re.match(r"# (\w+\.py)\n", code):
+            Path(file[1]).write_text(code, encoding="utf-8")
+        elif language == "python":
+            padded = "\n" * len(source) + code
+            source += code.splitlines(keepends=True)
+            linecache.cache["example.py"] = (0, None, source, "example.py")
+            exec(compile(padded, "example.py", "exec"), variables)
+        elif code.startswith("stepgrad"):
+            typed = re.findall(r"^\(stepgrad\) (.*)", expected, re.MULTILINE)
+            monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed)))
+            for line in code.splitlines():
+                assert main(shlex.split(line, comments=True)[1:]) in (0, 1)
+        printed = capsys.readouterr().out
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert not expected or doctest.OutputChecker().check_output(expected, printed, flags), (
+            printed
+        )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
