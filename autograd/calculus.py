@@ -260,7 +260,7 @@ def jvp(f: Callable[[Any], Any], x: Any, direction: Any) -> tuple[Any, Any]:
     # The mirror image of `backward_graph`: here a mask says that an open path comes from an input.
     tangents: dict[Value, Scalar] = dict(zip(run.inputs, seeds))
     masks: dict[Value, Value | None] = dict.fromkeys(run.inputs)
-    for node in topological_order(apply(ops.TOTAL, run.outputs))[:-1]:
+    for node in topological_order(apply(ops.TOTAL, tuple(run.outputs)))[:-1]:
         if node in tangents or tangents.keys().isdisjoint(node.operands):
             continue
         partials = _locals_as_graph(node) if run.differentiable else local_derivatives(node)

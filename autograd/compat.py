@@ -20,9 +20,11 @@ from autograd.origin import Position, Scope, place
 if TYPE_CHECKING:
     from autograd.engine import Value
 
+NUMBERS = (float, int, numbers.Real)  # the first two are the quick checks
+
 
 def is_number(thing: object) -> bool:
-    return isinstance(thing, (float, int, numbers.Real))  # the first two are the quick checks
+    return isinstance(thing, NUMBERS)
 
 
 def as_float(thing: Any) -> float:

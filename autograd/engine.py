@@ -15,9 +15,9 @@ from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from autograd import compat, copying, ieee, ops
-from autograd.compat import as_float, is_number
+from autograd.compat import NUMBERS, as_float
 from autograd.ops import LEAF, LITERAL, Op
-from autograd.origin import current_scope, user_frame
+from autograd.origin import current_scope, user_instruction
 
 
 class Value(compat.Manners):
@@ -85,41 +85,27 @@ class Value(compat.Manners):
     def __reduce__(self) -> tuple[Any, ...]:
         return copying.reduce(self, topological_order)
 
-    def __add__(self, other: Value | float) -> Value:
-        return _binary(ops.ADD, self, other)
-
-    def __sub__(self, other: Value | float) -> Value:
-        return _binary(ops.SUB, self, other)
-
-    def __mul__(self, other: Value | float) -> Value:
-        return _binary(ops.MUL, self, other)
-
-    def __truediv__(self, other: Value | float) -> Value:
-        return _binary(ops.DIV, self, other)
-
-    def __pow__(self, other: Value | float) -> Value:
-        return _binary(ops.POW, self, other)
-
-    def __radd__(self, other: float) -> Value:
-        return _binary(ops.ADD, other, self)
-
-    def __rsub__(self, other: float) -> Value:
-        return _binary(ops.SUB, other, self)
-
-    def __rmul__(self, other: float) -> Value:
-        return _binary(ops.MUL, other, self)
-
-    def __rtruediv__(self, other: float) -> Value:
-        return _binary(ops.DIV, other, self)
-
-    def __rpow__(self, other: float) -> Value:
-        return _binary(ops.POW, other, self)
+    # The operators and methods are `apply`, below, written out for two operands and for one.
 
     @staticmethod
-    def _method(op: Op) -> Callable[[Value], Value]:
-        """`op` as a method: `apply` below, written out for one operand because that is faster."""
-        value: Any = op.value
-        rule: Any = op.rule
+    def _operator(op: Any, reflected: bool = False) -> Callable[[Value, Value | float], Value]:
+        value, rule = op.value, op.rule
+
+        def method(a: Value, b: Any) -> Value:
+            if not isinstance(b, Value):
+                if not isinstance(b, NUMBERS):
+                    return NotImplemented  # type: ignore[no-any-return]  # left to an array
+                b = literal(b)
+            if reflected:
+                a, b = b, a
+            out = value(a.data, b.data)
+            return _record(_new(Value), op, out, (a, b), rule(ieee, out, a.data, b.data))
+
+        return method
+
+    @staticmethod
+    def _method(op: Any) -> Callable[[Value], Value]:
+        value, rule = op.value, op.rule
 
         def method(self: Value) -> Value:
             out = value(self.data)
@@ -128,6 +114,11 @@ class Value(compat.Manners):
         method.__name__ = op.name
         return method
 
+    __add__, __radd__ = _operator(ops.ADD), _operator(ops.ADD, reflected=True)
+    __sub__, __rsub__ = _operator(ops.SUB), _operator(ops.SUB, reflected=True)
+    __mul__, __rmul__ = _operator(ops.MUL), _operator(ops.MUL, reflected=True)
+    __truediv__, __rtruediv__ = _operator(ops.DIV), _operator(ops.DIV, reflected=True)
+    __pow__, __rpow__ = _operator(ops.POW), _operator(ops.POW, reflected=True)
     __neg__ = _method(ops.NEG)
     __pos__ = _method(ops.POS)
     __abs__ = _method(ops.ABS)
@@ -170,29 +161,15 @@ def topological_order(root: Value, skip: Container[Value] = ()) -> list[Value]:
     return order
 
 
-def apply(op: Any, operands: Iterable[Value | float]) -> Value:
+def apply(op: Any, operands: tuple[Value, ...]) -> Value:
     """The forward pass of one operation: its value and its local derivatives, as a new node."""
-    nodes = tuple([v if isinstance(v, Value) else literal(v) for v in operands])
-    numbers = [node.data for node in nodes]
+    numbers = [operand.data for operand in operands]
     out = op.value(*numbers)
-    return _record(_new(Value), op, out, nodes, op.rule(ieee, out, *numbers) if op.rule else ())
+    partials = op.rule(ieee, out, *numbers) if op.rule else ()
+    return _record(_new(Value), op, out, operands, partials)
 
 
-def _binary(op: Any, a: Any, b: Any) -> Value:
-    """`apply`, written out for the two operands of an arithmetic operator."""
-    if not (isinstance(a, Value) and isinstance(b, Value)):
-        if is_number(b):
-            b = literal(b)
-        elif is_number(a):
-            a = literal(a)
-        else:
-            return NotImplemented  # type: ignore[no-any-return]  # an array will know what to do
-    x, y = a.data, b.data
-    out = op.value(x, y)
-    return _record(_new(Value), op, out, (a, b), op.rule(ieee, out, x, y))
-
-
-def literal(number: float) -> Value:
+def literal(number: object) -> Value:
     """A plain number as an operand."""
     node = _new(Value)
     node.data, node.grad, node.op = as_float(number), 0.0, LITERAL
@@ -210,10 +187,8 @@ def _record(
     node.op = op
     node.operands = operands
     node.partials = partials
-    frame = user_frame(3)
-    node._code = frame.f_code
-    node._offset = frame.f_lasti
-    node._scope = current_scope.get()
+    node._scope = scope = current_scope.get()
+    node._code, node._offset = (scope and scope.caller) or user_instruction(3)
     return node
 
 

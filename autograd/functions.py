@@ -7,7 +7,7 @@ from typing import Any, Protocol, overload
 
 from autograd import ops
 from autograd.compat import as_float
-from autograd.engine import Value, apply
+from autograd.engine import Value, apply, literal
 from autograd.ops import Op
 
 Scalar = Value | float
@@ -17,7 +17,7 @@ def call(op: Any, *operands: Scalar) -> Any:
     """A node if any operand is one, else a float."""
     for operand in operands:
         if isinstance(operand, Value):
-            return apply(op, operands)
+            return apply(op, tuple([v if isinstance(v, Value) else literal(v) for v in operands]))
     return op.value(*map(as_float, operands))
 
 
@@ -92,8 +92,6 @@ def dot(xs: Iterable[Scalar], ys: Iterable[Scalar], bias: Scalar = 0) -> Any:
     xs, ys = tuple(xs), tuple(ys)
     if len(xs) != len(ys):
         raise ValueError(f"dot needs two sequences of one length, got {len(xs)} and {len(ys)}")
-    if isinstance(bias, Value):  # every neuron comes this way, so it skips `call`'s search
-        return apply(ops.DOT, (*xs, *ys, bias))
     return call(ops.DOT, *xs, *ys, bias)
 
 

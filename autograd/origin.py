@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import CodeType
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Scope:
     name: str
     parent: Scope | None
     module: int = 0  # the identity of the module being called, which tells two "MLP"s apart
+    # Where the user called it, if only library code runs inside. This saves a search for each node.
+    caller: tuple[CodeType, int] | None = None
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("current_scope", default=None)
@@ -67,12 +69,12 @@ class _LibraryModules(dict[object, bool]):
 is_library = _LibraryModules()
 
 
-def user_frame(depth: int) -> FrameType:
-    """The innermost frame of the user's own code, looking from `depth` frames up."""
+def user_instruction(depth: int) -> tuple[CodeType, int]:
+    """The innermost instruction of the user's own code, looking from `depth` frames up."""
     frame = sys._getframe(depth)
     while is_library[frame.f_globals.get("__name__")] and frame.f_back:
         frame = frame.f_back
-    return frame
+    return frame.f_code, frame.f_lasti
 
 
 def position(code: CodeType | Position | None, offset: int) -> Position | None:

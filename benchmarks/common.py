@@ -5,7 +5,6 @@ import math
 import os
 import platform
 import random
-import statistics
 import subprocess
 import sys
 import time
@@ -19,13 +18,11 @@ ONE_THREAD = {
 
 
 def seconds(work, repeats=5):
-    """The median time of `work()`, with the garbage collector left on."""
-    times = []
+    """The mean time of `work()`. A median would miss the collector's rare, long pauses."""
+    start = time.perf_counter()
     for _ in range(repeats):
-        start = time.perf_counter()
         work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return (time.perf_counter() - start) / repeats
 
 
 def in_fresh_process(script, *arguments):

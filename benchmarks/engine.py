@@ -18,7 +18,7 @@ def moons_step(Value, MLP):
         for p in model.parameters():
             p.data -= 0.1 * p.grad
 
-    return seconds(step, repeats=9)
+    return seconds(step, repeats=10)
 
 
 def oscillator(Value, MLP):
@@ -29,7 +29,7 @@ def oscillator(Value, MLP):
             x = x + v * 0.01
         x.backward()
 
-    return seconds(simulate, repeats=41)
+    return seconds(simulate, repeats=100)
 
 
 def node_bytes(Value, MLP):

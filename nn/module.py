@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from autograd.engine import Value
-from autograd.origin import Scope, current_scope
+from autograd.origin import Scope, current_scope, is_library, user_instruction
 
 # An item of a list is named after the list: w0, w1. These lists lend a shorter name.
 _ITEM_NAMES = {"layers": "layer", "neurons": "n"}
@@ -96,12 +96,15 @@ def _then_name_parts(init: Callable[..., None]) -> Callable[..., None]:
 
 
 def _in_scope(call: Callable[..., Any]) -> Callable[..., Any]:
+    ours = is_library[call.__module__]
+
     @functools.wraps(call)
     def wrapper(self: Module, *args: Any, **keywords: Any) -> Any:
         outer = current_scope.get()
         if outer and outer.module == id(self):  # a subclass calling its base
             return call(self, *args, **keywords)
-        token = current_scope.set(Scope(self._name or type(self).__name__, outer, id(self)))
+        caller = ((outer and outer.caller) or user_instruction(2)) if ours else None
+        token = current_scope.set(Scope(self._name or type(self).__name__, outer, id(self), caller))
         try:
             return call(self, *args, **keywords)
         finally:

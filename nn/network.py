@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from autograd.compat import is_number
-from autograd.engine import Value, literal
+from autograd.engine import Value, apply, literal
 from autograd.functions import dot
+from autograd.ops import DOT
+from autograd.origin import current_scope
 from nn.module import Module
 
 Activation = str | Callable[[Value], Value]
@@ -51,8 +53,13 @@ class Neuron(Module):
         x = _inputs(x)
         if len(x) != len(self.w):
             raise ValueError(f"this neuron takes {len(self.w)} inputs, got {len(x)}")
-        s: Value = dot(self.w, x, self.b)
+        try:
+            s = apply(DOT, (*self.w, *x, self.b))  # `dot`, without its search for plain numbers
+        except (AttributeError, TypeError):  # one was put in a weight's place
+            s = dot(self.w, x, self.b)
         if callable(self.activation):
+            if scope := current_scope.get():
+                scope.caller = None  # the function's nodes belong to its own lines
             return self.activation(s)
         return s if self.activation == "linear" else getattr(s, self.activation)()
 

@@ -85,3 +85,10 @@ def test_a_copied_model_is_independent(clone):
     assert twin([1, 2]).data == model([1, 2]).data
     assert all(p.grad for p in twin.parameters())
     assert not any(p.grad for p in model.parameters())
+
+
+@pytest.mark.parametrize("weights", [[1, 2], np.array([1.0, 2.0]), list(np.array([1.0, 2.0]))])
+def test_plain_numbers_can_stand_in_for_weights(weights):
+    neuron = Neuron(2)
+    neuron.w = weights
+    assert neuron([3, 4]).data == 11
