@@ -34,11 +34,21 @@ __version__ = "0.1.0"
 
 # These need NumPy, Graphviz or Rich, so they load on first use.
 _LAZY = {
+    "debug": "autograd.display.debugger",
+    "diagnose": "autograd.display.findings",
     "draw": "autograd.display.drawing",
+    "explain": "autograd.display.explanation",
+    "gradcheck": "autograd.display.verdict",
+    "steps": "autograd.display.blackboard",
 }
 
 if TYPE_CHECKING:
+    from autograd.display.blackboard import steps
+    from autograd.display.debugger import debug
     from autograd.display.drawing import draw
+    from autograd.display.explanation import explain
+    from autograd.display.findings import diagnose
+    from autograd.display.verdict import gradcheck
 else:
 
     def __getattr__(name: str) -> object:
@@ -55,12 +65,16 @@ __all__ = [
     "Value",
     "atan",
     "cos",
+    "debug",
+    "diagnose",
     "dot",
     "draw",
     "erf",
     "exp",
+    "explain",
     "expm1",
     "grad",
+    "gradcheck",
     "gradients",
     "hessian",
     "jacobian",
@@ -77,6 +91,7 @@ __all__ = [
     "sin",
     "softplus",
     "sqrt",
+    "steps",
     "tan",
     "tanh",
     "total",

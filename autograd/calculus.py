@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from autograd import ieee, ops
-from autograd.compat import is_number, local_derivatives, require_rules
+from autograd.compat import handed_back, is_number, local_derivatives, require_rules
 from autograd.engine import Value, apply, topological_order
 from autograd.functions import Scalar, call, dot, minimum, total, where
 from autograd.ops import LITERAL
@@ -73,6 +73,8 @@ def backward_graph(root: Value, inputs: Sequence[Value], masks: bool = True) -> 
         upstream = found[node] = _sum_of_products(terms.pop(node))
         if wanted.isdisjoint(node.operands):
             continue
+        if node.op.by_hand:
+            _require_linear(node, _as_value(upstream).data)
         mask = _any_open(openings.pop(node))
         for operand, local in zip(node.operands, _locals_as_graph(node)):
             if operand not in wanted or (node.op.gate and _is(local, 0)):
@@ -81,6 +83,15 @@ def backward_graph(root: Value, inputs: Sequence[Value], masks: bool = True) -> 
             openings[operand].append(opening)
             terms[operand].append(_masked(upstream, local, opening))
     return [found.get(node, 0.0) for node in inputs]
+
+
+def _require_linear(node: Value, upstream: float) -> None:
+    for got, local in zip(handed_back(node, upstream), local_derivatives(node)):
+        if abs(got - upstream * local) > 1e-9 * abs(got):
+            raise RuntimeError(
+                f"the _backward of {node._op!r} ({place(node._code, node._offset)}) does not pass "
+                "on out.grad × a local derivative, so only backward() can run it"
+            )
 
 
 def _downstream(order: list[Value], inputs: Iterable[Value]) -> set[Value]:
@@ -159,29 +170,29 @@ class _Run:
     """One call of `f` at `x`, on inputs of its own."""
 
     def __init__(self, f: Callable[[Any], Any], x: Any) -> None:
-        items, self.input_shape = _flatten(x, "the argument")
+        items, self.input_shape = flatten(x, "the argument")
         self.differentiable = _nested.get() or any(isinstance(item, Value) for item in items)
         # A Value is copied with `+`, so that f's other uses of it do not count as uses of x.
         self.inputs = [+item if isinstance(item, Value) else Value(item) for item in items]
         token = _nested.set(True)
         try:
-            result = f(_array(self.inputs, self.input_shape, object))
+            result = f(shaped(self.inputs, self.input_shape, object))
         finally:
             _nested.reset(token)
-        outputs, self.output_shape = _flatten(result, "the function's result")
+        outputs, self.output_shape = flatten(result, "the function's result")
         self.outputs = [_as_value(output) for output in outputs]
 
     def result(self, items: Sequence[Scalar], shape: tuple[int, ...]) -> Any:
         if self.differentiable:
-            return _array([_as_value(item) for item in items], shape, object)
-        return _array([_as_value(item).data for item in items], shape, float)
+            return shaped([_as_value(item) for item in items], shape, object)
+        return shaped([_as_value(item).data for item in items], shape, float)
 
     def jacobian(self) -> Any:
         entries = [each for out in self.outputs for each in backward_graph(out, self.inputs)]
         return self.result(entries, self.output_shape + self.input_shape)
 
 
-def _flatten(thing: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:
+def flatten(thing: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:
     items, shape = [thing], ()
     if not (isinstance(thing, Value) or is_number(thing)):
         import numpy as np
@@ -193,7 +204,7 @@ def _flatten(thing: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:
     return items, shape
 
 
-def _array(items: list[Any], shape: tuple[int, ...], dtype: type) -> Any:
+def shaped(items: list[Any], shape: tuple[int, ...], dtype: type) -> Any:
     if not shape:
         return items[0]
     import numpy as np
@@ -251,7 +262,7 @@ def jvp(f: Callable[[Any], Any], x: Any, direction: Any) -> tuple[Any, Any]:
     >>> jvp(lambda p: p[0] * p[1], [3, 5], [1, 0])
     (15.0, 5.0)
     """
-    seeds, shape = _flatten(direction, "the direction")
+    seeds, shape = flatten(direction, "the direction")
     run = _Run(f, x)
     if shape != run.input_shape:
         raise ValueError(f"the direction must have x's shape, {run.input_shape}, got {shape}")

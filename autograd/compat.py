@@ -158,8 +158,8 @@ def _require_partials(node: Manners) -> None:
     if node.op.name.endswith("′"):
         raise NotImplementedError(
             f"{node.op.name.rstrip('′')!r} cannot be differentiated twice ({at}): its derivative "
-            "is known only as a number. Define it with primitive(), and write its partials with "
-            "stepgrad's functions in place of math's"
+            "is known only as a number. That needs a primitive() whose partials are written "
+            "with stepgrad's functions, not with math's or with =="
         )
     raise RuntimeError(
         f"the node {node._op!r} ({at}) has operands but no rule, so its gradient is unknown. "
@@ -172,8 +172,13 @@ def local_derivatives(node: Value) -> tuple[float, ...]:
     if not node.op.by_hand:
         _require_partials(node)
         return node.partials
+    return handed_back(node, 1.0)
+
+
+def handed_back(node: Value, upstream: float) -> tuple[float, ...]:
+    """What a closure adds to each operand. One that clips, say, does not give upstream × local."""
     distinct = list(node._prev)
-    found = dict(zip(distinct, probe(node, distinct)))
+    found = dict(zip(distinct, probe(node, distinct, upstream)))
     return tuple(found.pop(operand, 0.0) for operand in node.operands)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from autograd import ieee
@@ -32,7 +34,7 @@ def primitive(
 
     def each_partial(*operands: Scalar) -> tuple[Any, ...]:
         found = partials(*operands)
-        found = tuple(found) if isinstance(found, tuple | list) else (found,)
+        found = tuple(found) if isinstance(found, Iterable) else (found,)
         if len(found) != len(operands):
             raise ValueError(
                 f"{name} was given {len(operands)} operands, but its partials returned "
@@ -46,10 +48,12 @@ def primitive(
     def rule(m: Any, out: Scalar, *operands: Any) -> tuple[Any, ...]:
         if m is ieee:
             return _on_floats(name, each_partial, operands)
-        try:
-            return each_partial(*operands)
-        except TypeError:  # it works on floats alone, which is enough for a first derivative
-            return tuple(call(partial_op(slot), *operands) for slot in range(len(operands)))
+        opaque = tuple(call(partial_op(slot), *operands) for slot in range(len(operands)))
+        with contextlib.suppress(TypeError):
+            as_graph = each_partial(*operands)
+            if all(map(_agree, as_graph, opaque)):  # `==` on a Value may take another branch
+                return as_graph
+        return opaque  # it works on floats alone, which is enough for a first derivative
 
     partial_ops: dict[int, Op] = {}
 
@@ -64,6 +68,11 @@ def primitive(
 
     function.__name__ = name
     return function
+
+
+def _agree(*results: Scalar) -> bool:
+    a, b = (each.data if isinstance(each, Value) else each for each in results)
+    return ieee.same(a, b) or math.isclose(a, b)
 
 
 def _on_floats(

@@ -14,7 +14,7 @@ BELOW = {
     "cli": ["__init__"],
     "__init__": ["display", "compiler", "primitives"],
     "display": ["analysis"],
-    "analysis": ["functions"],
+    "analysis": ["calculus"],
     "compiler": ["calculus"],
     "calculus": ["functions"],
     "primitives": ["functions"],

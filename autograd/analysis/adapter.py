@@ -8,13 +8,19 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
+from types import CodeType
 from typing import Any
 
 from autograd import ieee, ops
 from autograd.compat import probe, real
-from autograd.engine import Value, topological_order
+from autograd.engine import Value, literal, topological_order
 
-_BY_SYMBOL = {
+# Where another engine's nodes were made, by their `id`, and whether an operator made them.
+# A leaf that an operator made is a plain number that it wrapped: a literal.
+Origins = dict[int, tuple[CodeType, int, bool]]
+
+BY_SYMBOL = {
     spelling.lower(): op
     for op in ops.TABLE.values()
     for spelling in (op.name, op.symbol)
@@ -26,7 +32,7 @@ def is_node(thing: object) -> bool:
     return all(hasattr(thing, name) for name in ("data", "grad", "_prev"))
 
 
-def mirror(root: Any) -> tuple[list[Any], list[Value]]:
+def mirror(root: Any, origins: Origins | None = None) -> tuple[list[Any], list[Value]]:
     """The user's nodes in topological order, and a `Value` that stands for each."""
     if isinstance(root, Value):
         order = topological_order(root)
@@ -36,13 +42,13 @@ def mirror(root: Any) -> tuple[list[Any], list[Value]]:
             "expected the root of a graph (a Value, or any object with data, grad, _prev and "
             f"_backward), got {type(root).__name__} {root!r:.60}"
         )
-    twins = {id(root): _twin(root)}
+    twins = {id(root): _twin(root, origins or {})}
     nodes = [root]
     for node in nodes:
         operands = operands_of(node)
         for operand in operands:
             if id(operand) not in twins:
-                twins[id(operand)] = _twin(operand)
+                twins[id(operand)] = _twin(operand, origins or {})
                 nodes.append(operand)
         if operands:
             twin = twins[id(node)]
@@ -80,21 +86,36 @@ def _label(node: Any) -> str:
     return str(getattr(node, "label", "") or "")
 
 
-def _twin(node: Any) -> Value:
+def _twin(node: Any, origins: Origins) -> Value:
     twin = Value(real(node.data), label=_label(node))
-    twin.op, twin._code, twin._scope = ops.Op(symbol(node)), None, None
+    twin._code, twin._offset, by_operator = origins.get(id(node), (None, 0, False))
+    twin.op = ops.LITERAL if by_operator and not node._prev else ops.Op(symbol(node))
+    twin._scope = None
     return twin
 
 
 def _recognise(twin: Value) -> None:
     """Use the table's entry, and so its notation, if the node really behaves like it."""
-    op: Any = _BY_SYMBOL.get(twin.op.name.lower())
-    if op is None or not len(op.derivatives) == len(twin.operands) == len(twin.partials):
+    op: Any = BY_SYMBOL.get(twin.op.name.lower())
+    edges = list(zip(twin.operands, twin.partials))
+    if len(edges) == 1 and op in (ops.ADD, ops.MUL):  # x * x, in a set that holds x once
+        edges = [(edges[0][0], edges[0][1] / 2)] * 2
+    if len(edges) == 1 and (power := re.fullmatch(r"\*\*(-?\d+\.?\d*)", twin.op.name)):
+        op, edges = ops.POW, [*edges, (literal(float(power[1])), math.nan)]
+    if op is None or len(op.derivatives) != len(edges):
         return
-    for edges in itertools.permutations(zip(twin.operands, twin.partials)):
-        operands, partials = zip(*edges)
+    for ordered in itertools.permutations(edges):
+        operands, partials = zip(*ordered)
         numbers = [operand.data for operand in operands]
-        expected = (op.value(*numbers), *op.rule(ieee, twin.data, *numbers))
-        if all(math.isclose(a, b, abs_tol=1e-12) for a, b in zip(expected, (twin.data, *partials))):
+        expected = op.rule(ieee, twin.data, *numbers)
+        if close(op.value(*numbers), twin.data) and all(
+            operand.op is ops.LITERAL or close(a, b)
+            for operand, a, b in zip(operands, expected, partials)
+        ):
             twin.op, twin.operands, twin.partials = op, operands, partials
             return
+
+
+def close(a: float, b: float) -> bool:
+    """Equal, but for the rounding of two ways to compute one thing."""
+    return ieee.same(a, b) or math.isclose(a, b, abs_tol=1e-12)

@@ -16,6 +16,7 @@ from autograd.analysis.graph import Graph, Path
 from autograd.analysis.source import Site
 
 MOST_NODES = 60  # up to here nothing is folded
+MOST_COLUMNS = 16  # unless it is a loop that would be wider than this
 MOST_ITEMS = 36
 MOST_LINKS = 80
 NEIGHBOURS = 24
@@ -88,8 +89,19 @@ def fold(graph: Graph, expand: Iterable[Path] = ()) -> Picture:
     return _linked(graph, items)
 
 
+def _fits_unfolded(graph: Graph, members: list[int]) -> bool:
+    if len(members) > MOST_NODES or sum(len(graph.operands[i]) for i in members) > 2 * MOST_NODES:
+        return False
+    columns: dict[int, int] = {}
+    for i in members:
+        columns[i] = 1 + max((columns.get(j, 0) for j in graph.operands[i]), default=0)
+    sites = {graph.sites[i] for i in members}
+    is_loop = None not in sites and 3 * len(sites) < len(members)
+    return not is_loop or max(columns.values()) <= MOST_COLUMNS
+
+
 def _keys(graph: Graph, members: list[int], depth: int, opened: set[Path]) -> dict[int, _Key]:
-    if len(members) <= MOST_NODES and sum(len(graph.operands[i]) for i in members) <= 120:
+    if _fits_unfolded(graph, members):
         return {i: _Key(graph.paths[i], None, i) for i in members}
 
     numbered: dict[_Kind, int] = {}

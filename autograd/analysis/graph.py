@@ -23,9 +23,9 @@ class Edge(NamedTuple):
 
 
 class Graph:
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, origins: adapter.Origins | None = None) -> None:
         # `nodes` are the user's objects. `values` are the same, or mirrors of another engine's.
-        self.nodes, self.values = adapter.mirror(root)
+        self.nodes, self.values = adapter.mirror(root, origins)
         self.root = len(self.nodes) - 1
         self.number = {value: i for i, value in enumerate(self.values)}
 
@@ -36,6 +36,15 @@ class Graph:
     def operands(self) -> list[list[int]]:
         number = self.number
         return [[number[v] for v in node.operands if v.op is not LITERAL] for node in self.values]
+
+    @cached_property
+    def leaves(self) -> list[int]:
+        return [i for i, node in enumerate(self.values) if not node.operands]
+
+    @cached_property
+    def parameters(self) -> list[int]:
+        """The leaves that a module holds. In a graph without modules, any leaf may be one."""
+        return [i for i in self.leaves if self.values[i]._parameter] or self.leaves
 
     @cached_property
     def users(self) -> list[list[int]]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from autograd.analysis.graph import Graph
+from autograd.compat import handed_back
 
 
 class Entry(NamedTuple):
@@ -28,6 +30,14 @@ class BackwardPass:
     grads: list[float]  # this pass alone, whatever the nodes' `.grad` hold
     reached: list[bool]  # whether an open path leads to the node
 
+    @cached_property
+    def into(self) -> list[list[int]]:
+        """For each node, the numbers of the entries that add to its gradient."""
+        into: list[list[int]] = [[] for _ in self.grads]
+        for n, entry in enumerate(self.entries):
+            into[entry.operand].append(n)
+        return into
+
 
 def backward_pass(graph: Graph) -> BackwardPass:
     """The same sums as `Value.backward`, in the same order, kept on paper."""
@@ -35,10 +45,11 @@ def backward_pass(graph: Graph) -> BackwardPass:
     grads[graph.root], reached[graph.root] = 1.0, True
     entries = []
     for node in reversed(range(len(graph))):
-        upstream = grads[node]
+        upstream, value = grads[node], graph.values[node]
+        by_closure = handed_back(value, upstream) if value.op.by_hand else None
         for slot, operand, local, closed in graph.edges[node]:
             closed = closed or not reached[node]
-            contribution = 0.0 if closed else upstream * local
+            contribution = 0.0 if closed else by_closure[slot] if by_closure else upstream * local
             grads[operand] += contribution
             reached[operand] |= not closed
             entries.append(

@@ -2,34 +2,126 @@
 
 from __future__ import annotations
 
+import json
+import math
+import sys
 from argparse import Namespace
-from pathlib import Path
+from typing import Any
 
 from rich.cells import cell_len
 
-from autograd.analysis.graph import Graph
-from autograd.analysis.steps import backward_pass
-from autograd.cli.formula import read_formula
+from autograd.analysis.words import count, number, printable
+from autograd.cli.subject import Subject
+from autograd.display.debugger import Debugger
 from autograd.display.drawing import draw_graph
-from autograd.display.words import number, printable
+from autograd.display.explanation import Explanation
+from autograd.display.findings import findings_in
+from autograd.display.terminal import show
+
+MOST_GRADIENTS = 20
+MOST_EXPLAINED = 6
 
 
-def draw(arguments: Namespace) -> int:
-    """print the value and every gradient, and write a picture of the graph"""
-    if Path(arguments.output).suffix.lower() not in (".svg", ".png", ".pdf"):
-        raise ValueError(f"expected an .svg, .png or .pdf file to write, got {arguments.output}")
-    formula = read_formula(arguments.subject.strip(), arguments.values)
-    graph = Graph(formula.root)
-    grads = backward_pass(graph).grads
-    drawing = draw_graph(graph, grads.__getitem__, around=arguments.around)
-    root = printable(graph.names[graph.root])
-    rows = [(root, number(formula.root.data, 10))]
-    for leaf in formula.variables.values():
-        i = graph.number.get(leaf)
-        shown = "0 (the result does not depend on it)" if i is None else number(grads[i], 10)
-        rows.append((f"∂{root}/∂{printable(leaf.label)}", shown))
-    widest = max(cell_len(name) for name, _ in rows)
-    for name, shown in rows:
-        print(f"{name}{' ' * (widest - cell_len(name))} = {shown}")
-    print(f"Wrote {drawing.render(outfile=arguments.output)}")
+def draw(subject: Subject, arguments: Namespace) -> int:
+    """print the value and the gradients, and write a picture of the graph"""
+    record = subject.record
+    drawing = draw_graph(record.graph, record.grads.__getitem__, arguments.expand, arguments.around)
+    _show_gradients(subject)
+    show(f"Wrote {printable(drawing.render(outfile=arguments.output))}")
     return 0
+
+
+def explain(subject: Subject, arguments: Namespace) -> int:
+    """show a gradient as a sum over paths"""
+    record, graph, gradients = subject.record, subject.record.graph, _gradients(subject)
+    names = arguments.wrt or list(gradients)
+    if not arguments.wrt and len(names) > MOST_EXPLAINED:
+        names = _largest(gradients, 1)
+    found = {n: Explanation(record, subject.variables.get(n, n), arguments.top) for n in names}
+    if arguments.json:
+        named = dict(zip(map(id, graph.nodes), graph.names))
+        explanations = {
+            name: {
+                "grad": why.grad,
+                "path_count": why.path_count,
+                "paths": [
+                    vars(path) | {"nodes": [named[id(node)] for node in path.nodes]}
+                    for path in why.paths
+                ],
+                "remainder": why.remainder,
+                "latex": why.latex(),
+            }
+            for name, why in found.items()
+        }
+        value = graph.values[graph.root].data
+        _print_json({"value": value, "gradients": gradients, "explanations": explanations})
+        return 0
+    _show_gradients(subject)
+    for why in found.values():
+        show(f"\n{why}")
+    if not arguments.wrt and len(found) < len(gradients):
+        show("\nThat is the largest gradient. Choose another with --wrt NAME.")
+    return 0
+
+
+def diagnose(subject: Subject, arguments: Namespace) -> int:
+    """find what is wrong and where it starts; the exit status is 1 if there is a problem"""
+    graph = subject.record.graph
+    findings = findings_in(subject.record, subject.must_be_zero)
+    if arguments.json:
+        named = dict(zip(map(id, graph.nodes), graph.names))
+        fields = ("kind", "severity", "message", "file", "line")
+        rows = [
+            {field: getattr(each, field) for field in fields} | {"node": named[id(each.node)]}
+            for each in findings
+        ]
+        _print_json({"findings": rows})
+    else:
+        show(findings)
+    return int(any(each.severity == "problem" for each in findings))
+
+
+def debug(subject: Subject, arguments: Namespace) -> int:
+    """step through the backward pass at a prompt"""
+    Debugger(subject.record, subject.must_be_zero).run()
+    return 0
+
+
+def _gradients(subject: Subject) -> dict[str, float]:
+    record = subject.record
+    by_node = dict(zip(map(id, record.graph.nodes), record.grads))
+    return {name: by_node.get(id(leaf), 0.0) for name, leaf in subject.variables.items()}
+
+
+def _largest(gradients: dict[str, float], most: int) -> list[str]:
+    sizes = {name: math.inf if math.isnan(g) else abs(g) for name, g in gradients.items()}
+    return sorted(sizes, key=sizes.__getitem__, reverse=True)[:most]
+
+
+def _show_gradients(subject: Subject) -> None:
+    graph, gradients = subject.record.graph, _gradients(subject)
+    cut = subject.must_be_zero is not None and len(gradients) > MOST_GRADIENTS
+    in_graph, root = set(map(id, graph.nodes)), printable(graph.names[graph.root])
+    rows = [(root, number(graph.values[graph.root].data, 10))]
+    for name in _largest(gradients, MOST_GRADIENTS) if cut else gradients:
+        unused = "" if id(subject.variables[name]) in in_graph else " (it is not used)"
+        rows.append((f"∂{root}/∂{printable(name)}", number(gradients[name], 10) + unused))
+    widest = max(cell_len(left) for left, _ in rows)
+    for left, right in rows:
+        show(f"{left}{' ' * (widest - cell_len(left))} = {right}")
+    if cut:
+        show(f"… and {count(len(gradients) - MOST_GRADIENTS, 'smaller gradient')}")
+
+
+def _print_json(report: dict[str, Any]) -> None:
+    """JSON has no NaN or infinity, so they become the strings that `float` reads."""
+
+    def strict(thing: Any) -> Any:
+        if isinstance(thing, dict):
+            return {key: strict(item) for key, item in thing.items()}
+        if isinstance(thing, list | tuple):
+            return [strict(item) for item in thing]
+        return str(thing) if isinstance(thing, float) and not math.isfinite(thing) else thing
+
+    sys.set_int_max_str_digits(0)  # a count of paths can be that long
+    print(json.dumps(strict(report), indent=2))

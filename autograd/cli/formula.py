@@ -10,7 +10,6 @@ atom    := number | name | function "(" sum ("," sum)* ")" | "(" sum ")" | "|" s
 
 from __future__ import annotations
 
-import difflib
 import linecache
 import math
 import re
@@ -286,9 +285,7 @@ class _Reader:
 
     def unknown(self, name: str) -> str:
         if self.next.text == "(" and len(name) > 1:
-            near = difflib.get_close_matches(name.lower(), _FUNCTIONS, n=1)
-            hint = f"Did you mean {near[0]}?" if near else f"There are: {', '.join(_FUNCTIONS)}"
-            return f"unknown function {name}. {hint}"
+            return f"unknown function {name}. There are: {', '.join(_FUNCTIONS)}"
         if self.next.text == "(":
             return f"{name} is not a known function, and has no value. For a variable, add {name}=2"
         if len(name) > 1 and all(letter in self.known for letter in name):

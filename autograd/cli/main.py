@@ -7,52 +7,95 @@ import io
 import re
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from autograd import __version__
 from autograd.cli import commands
-
-Command = Callable[[argparse.Namespace], int]
+from autograd.cli.script import ScriptFailed
+from autograd.cli.subject import Action, apply_to_subject
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    words = [_shielded(word) for word in (sys.argv[1:] if argv is None else argv)]
+    words = list(sys.argv[1:] if argv is None else argv)
+    end = words.index("--") if "--" in words[2:] else len(words)
     parser = _parser()
-    arguments, rest = parser.parse_known_args(words)
+    arguments, rest = parser.parse_known_args([_shielded(word) for word in words[:end]])
     if arguments.command is None:
         parser.print_help()
         return 2
-    arguments.values += rest  # argparse leaves behind the values that follow an option
+    # argparse leaves behind the values that follow an option.
+    arguments.values += rest + words[end + 1 :]
     try:
-        return int(arguments.run(arguments))
+        if unknown := [word for word in rest if word.startswith("--")]:
+            raise ValueError(f"unknown option {unknown[0]}. A script's own options go after --")
+        return apply_to_subject(arguments.action, arguments)
     except (ValueError, RuntimeError, OSError) as error:
         print(f"stepgrad: {error}", file=sys.stderr)
-        return 2
+    except ScriptFailed:
+        pass
+    except KeyboardInterrupt:
+        return 130
+    return 2
 
 
 def _shielded(word: str) -> str:
     """A formula may start with a minus. A space in front keeps argparse from taking it."""
-    return f" {word}" if re.match(r"-(?![oh]$|-[a-z][-a-z]+(=|$))", word) else word
+    return f" {word}" if re.match(r"-(?![oh]$|-$|-[a-z][-a-z]+(=|$))", word) else word
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="stepgrad",
-        description="Differentiate a formula, and see why its gradient is what it is.",
+        description="See why a gradient is what it is, for a formula or in a Python script.",
         epilog='example: stepgrad draw "tanh(w*x + b)" w=-3 x=2 b=6.88 -o neuron.svg',
     )
     parser.add_argument("--version", action="version", version=f"stepgrad {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(run: Command) -> argparse.ArgumentParser:
-        sub = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
-        sub.set_defaults(run=run)
-        sub.add_argument("subject", metavar="FORMULA", help='such as "tanh(w*x + b)"')
-        sub.add_argument("values", nargs="*", metavar="NAME=VALUE", help="such as x=2")
-        return sub
+    def command(action: Action) -> Callable[..., object]:
+        sub = subparsers.add_parser(
+            action.__name__, help=action.__doc__, description=action.__doc__
+        )
+        sub.set_defaults(action=action)
+        sub.add_argument("subject", metavar="FORMULA|SCRIPT", help='"tanh(w*x + b)", or train.py')
+        sub.add_argument(
+            "values", nargs="*", metavar="NAME=VALUE", help="x=2; a script's arguments follow --"
+        )
+        stop = sub.add_argument_group("where a script stops (by default, at its first backward())")
+        stop.add_argument("--call", type=_from_one, metavar="N", help="at its Nth backward()")
+        stop.add_argument("--on-nan", action="store_true", help="at the first that is not finite")
+        return sub.add_argument
 
-    draw = command(commands.draw)
-    draw.add_argument("-o", "--output", default="stepgrad.svg", help="an .svg, .png or .pdf file")
-    draw.add_argument("--around", metavar="NAME", help="show only this node and its neighbours")
+    option = command(commands.draw)
+    pictures = _file_ending(".svg", ".png", ".pdf")
+    option("-o", "--output", type=pictures, default="stepgrad.svg", help="an SVG, PNG or PDF file")
+    option("--expand", action="append", default=[], metavar="SCOPE", help="open this scope")
+    option("--around", metavar="NAME", help="show only this node and its neighbours")
+
+    option = command(commands.explain)
+    option("--wrt", action="append", metavar="NAME", help="the node whose gradient to explain")
+    option("--top", type=_from_one, default=8, metavar="N", help="how many paths to show (8)")
+    option("--json", action="store_true", help="print JSON")
+
+    option = command(commands.diagnose)
+    option("--json", action="store_true", help="print JSON")
+
+    command(commands.debug)
     return parser
+
+
+def _from_one(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text.strip()}")
+    return int(text)
+
+
+def _file_ending(*suffixes: str) -> Callable[[str], Path]:
+    def file(text: str) -> Path:
+        if Path(text).suffix.lower() not in suffixes:
+            raise argparse.ArgumentTypeError(f"expected a {' or '.join(suffixes)} file, got {text}")
+        return Path(text)
+
+    return file

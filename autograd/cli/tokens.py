@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 
-from autograd.display.words import printable
+from autograd.analysis.words import printable
 
 
 class Token(NamedTuple):
@@ -62,6 +62,13 @@ def plain(text: str) -> str:
 
 def tokenize(text: str) -> list[Token]:
     tokens, at, spelled = [], 0, plain(text)
+    for i, character in enumerate(text):
+        if unicodedata.decomposition(character).startswith("<super>"):
+            if character not in _SUPERSCRIPTS:
+                raise FormulaError("write this exponent with ^, as in 2^x", text, i, i + 1)
+        elif spelled[i] in "<>≤≥":
+            message = "there are no comparisons: where(t, a, b) picks a when t > 0"
+            raise FormulaError(message, text, i, i + 1)
     while at < len(text):
         match = _TOKEN.match(spelled, at)
         if match is None or "⁄" in unicodedata.normalize("NFKC", match[0]):  # ½ counts as a letter

@@ -10,8 +10,8 @@ import graphviz
 
 from autograd.analysis.folding import Picture
 from autograd.analysis.graph import Edge, Graph, Path
+from autograd.analysis.words import printable
 from autograd.display.layout import Drawing
-from autograd.display.words import printable
 
 STYLE = "rounded,filled"
 BUNDLE = 6  # in a folded picture, this many arrows from one box to one item become one

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autograd.analysis.folding import Item, repeats
 from autograd.analysis.graph import Graph
-from autograd.display.words import count, operation, printable
+from autograd.analysis.words import count, operation, printable
 
 
 class Caption(NamedTuple):

@@ -13,10 +13,10 @@ import graphviz
 from autograd.analysis.folding import Picture, fold, neighbourhood, scopes_named
 from autograd.analysis.graph import Edge, Graph
 from autograd.analysis.steps import backward_pass
+from autograd.analysis.words import number, printable
 from autograd.display.arrangement import STYLE, add_arrow, add_boxes, arrows, blank_drawing
 from autograd.display.captions import Caption, caption
 from autograd.display.layout import Drawing
-from autograd.display.words import number
 
 # Blue and orange stay distinct under the common kinds of colour blindness.
 POSITIVE, NEGATIVE, BROKEN = "#1769aa", "#c25400", "#b0126b"
@@ -97,6 +97,9 @@ def render(graph: Graph, picture: Picture, gradient: Gradient, focus: int | None
     boxes = add_boxes(drawing, picture, add_item, lambda name: f"<{_font(name, MUTED)}>")
     for arrow in arrows(graph, picture):
         add_arrow(drawing, picture, boxes, arrow, edge_style(arrow.edge) if arrow.edge else {})
+    if folded := [item.scope for item in picture.items if item.kind == "scope"]:
+        hint = f'To open a scope: expand=["{printable(".".join(folded[0]), 60)}"]'
+        drawing.attr(label=f"<{_font(hint, MUTED, 11)}>", labeljust="r")
     return drawing
 
 

@@ -33,7 +33,7 @@ def test_a_formula_can_start_with_a_minus(words, capsys):
 
 
 @pytest.mark.parametrize(
-    "words", [["1/2x", "x=1"], ["x"], ["x", "x=1", "-o", "a.txt"], ["x", "x=1", "--frobnicate"]]
+    "words", [["1/2x", "x=1"], ["x"], ["absent.py"], ["x", "x=1", "--frobnicate"]]
 )
 def test_a_mistake_gives_one_message_status_2_and_no_file(words, capsys, tmp_path):
     assert main(["draw", *words]) == 2

@@ -6,6 +6,7 @@ from graphs import exact_derivative, random_program, run
 
 from autograd import (
     Value,
+    cos,
     exp,
     grad,
     gradients,
@@ -14,6 +15,7 @@ from autograd import (
     jvp,
     primitive,
     relu,
+    sin,
     sqrt,
     tanh,
     where,
@@ -98,3 +100,12 @@ def test_a_primitive_on_floats_alone_says_that_it_has_no_second_derivative():
 def test_a_primitive_needs_a_partial_for_each_operand():
     with pytest.raises(ValueError, match="given 2 operands"):
         primitive("area", lambda a, b: a * b, lambda a, b: b)(Value(1), 2)
+
+
+def test_partials_that_compare_for_equality_still_give_the_first_derivative():
+    sinc = primitive(
+        "sinc",
+        lambda x: 1.0 if x == 0 else math.sin(x) / x,
+        lambda x: 0.0 if x == 0 else (x * cos(x) - sin(x)) / x**2,
+    )
+    assert grad(sinc)(0.0) == 0

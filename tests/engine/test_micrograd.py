@@ -5,7 +5,7 @@ import micrograd.nn
 import pytest
 
 import nn
-from autograd import Value, grad
+from autograd import Value, grad, steps
 
 
 def losses_of_a_training_run(MLP):
@@ -76,3 +76,14 @@ def test_operands_without_a_rule_are_an_error_that_touches_nothing():
     with pytest.raises(RuntimeError, match=r"'mystery' \(.*test_micrograd.py, line \d+\)"):
         (Value(2.0, (x,), "mystery") + x).backward()
     assert x.grad == 0
+
+
+def test_a_closure_that_clips_is_followed_or_refused():
+    def clip(x):
+        out = Value(x.data, (x,), "clip")
+        out._backward = lambda: setattr(x, "grad", x.grad + min(1, out.grad))
+        return out
+
+    assert steps(clip(Value(2.0)) * 5)[-1].total == 1
+    with pytest.raises(RuntimeError, match="only backward"):
+        grad(lambda x: clip(x) * 5)(2.0)

@@ -1,0 +1,83 @@
+"""`stale` and `accumulated`: the graph is sound, but a `.data` or `.grad` does not belong to it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from autograd import ieee, ops
+from autograd.analysis.adapter import BY_SYMBOL, close
+from autograd.analysis.checks.fact import Fact, name, some
+from autograd.analysis.graph import Graph
+from autograd.analysis.steps import BackwardPass
+from autograd.analysis.words import number
+from autograd.compat import real
+from autograd.engine import Value
+
+
+def stale(graph: Graph) -> list[Fact]:
+    foreign = graph.nodes is not graph.values
+    nodes = [i for i, v in enumerate(graph.values) if v.operands and _is_stale(v, foreign)]
+    if not nodes:
+        return []
+    leaves = dict.fromkeys(v for i in nodes for v in _changed(graph.values[i]))
+    changed = some([name(graph, graph.number[v]) for v in leaves]) or "an operand"
+    message = (
+        f"The .data of {changed} has changed since {name(graph, nodes[0])} was computed. "
+        "Run the forward pass again for gradients at the new values."
+    )
+    return [Fact("stale", False, nodes[0], message)]
+
+
+def _is_stale(node: Value, foreign: bool) -> bool:
+    numbers = [operand.data for operand in node.operands]
+    op: Any = node.op
+    if foreign:  # only the value can tell, and a set has lost the order of the operands
+        op = BY_SYMBOL.get(op.name.lower())
+        return bool(op and len(op.derivatives) == len(numbers)) and not any(
+            close(op.value(*each), node.data) for each in (numbers, numbers[::-1])
+        )
+    if not (op.value and op.rule):
+        return False
+    now, then = (
+        (op.value(*numbers), *op.rule(ieee, node.data, *numbers)),
+        (node.data, *node.partials),
+    )
+    return now != then and not all(map(ieee.same, now, then))
+
+
+def _changed(node: Value) -> list[Value]:
+    """The leaves that have changed, as far as this node can tell."""
+    operands, half = node.operands, len(node.operands) // 2
+    if node.op in (ops.MUL, ops.DOT):  # a product's local derivatives are its old operands
+        old = node.partials[half : 2 * half] + node.partials[:half]
+        moved = [v for v, was in zip(operands, old) if not ieee.same(v.data, was)]
+        operands = tuple(moved) or operands[2 * half :]
+        return [v for v in operands if not v.operands and v.op is not ops.LITERAL]
+    leaves = {v for v in operands if not v.operands and v.op is not ops.LITERAL}
+    return list(leaves) if len(leaves) == 1 else []
+
+
+def accumulated(record: BackwardPass, must_be_zero: Sequence[int] | None) -> list[Fact]:
+    graph = record.graph
+    parameters = graph.parameters if must_be_zero is None else must_be_zero
+    held = {i: real(graph.nodes[i].grad or 0.0) for i in parameters}
+
+    def is_this_pass(i: int) -> bool:
+        terms = sum(abs(record.entries[n].contribution) for n in record.into[i])
+        rounding = 1e-9 * terms if math.isfinite(terms) else 0.0
+        return ieee.same(held[i], record.grads[i]) or abs(held[i] - record.grads[i]) <= rounding
+
+    left = [i for i in held if held[i] and (must_be_zero is not None or not is_this_pass(i))]
+    if not left:
+        return []
+    i = left[0]
+    when = f", but this pass gives {number(record.grads[i])}"
+    when = when if must_be_zero is None else " before backward() has run"
+    others = f" So it is with {some([name(graph, j) for j in left[1:]])}." if left[1:] else ""
+    message = (
+        f"{name(graph, i)}.grad is {number(held[i])}{when}.{others} backward() adds to .grad, so "
+        "a zero_grad() is probably missing before it."
+    )
+    return [Fact("accumulated", True, i, message)]

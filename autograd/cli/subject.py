@@ -1,0 +1,95 @@
+"""What a command works on: the graph of a formula, or of a script at one of its `backward()`s."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograd.analysis.adapter import Origins
+from autograd.analysis.graph import Graph
+from autograd.analysis.steps import BackwardPass, backward_pass
+from autograd.analysis.words import count
+from autograd.cli.formula import read_formula
+from autograd.cli.script import run_script
+
+
+@dataclass(frozen=True)
+class Subject:
+    record: BackwardPass
+    variables: dict[str, Any]  # the leaves to report on, by name
+    must_be_zero: list[int] | None = None  # in a script: the leaves that are being trained
+
+
+Action = Callable[[Subject, Namespace], int]
+
+
+def apply_to_subject(action: Action, arguments: Namespace) -> int:
+    text = arguments.subject.strip()
+    if text.lower().endswith(".ipynb"):
+        raise ValueError("a notebook cannot be run here. Import this tool from autograd inside it")
+    if text.lower().endswith(".py"):
+        return _on_script(Path(text), action, arguments)
+    if arguments.call or arguments.on_nan:
+        raise ValueError("--call and --on-nan are for scripts, whose names end in .py")
+    formula = read_formula(text, arguments.values)
+    variables = {leaf.label: leaf for leaf in formula.variables.values()}
+    return action(Subject(backward_pass(Graph(formula.root)), variables), arguments)
+
+
+def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    first = arguments.call or 1
+    stdin, stdout, folder = sys.stdin, sys.stdout, Path.cwd()
+    previous: dict[int, tuple[Any, float]] = {}  # the last call's leaves, and their numbers then
+    status = None
+
+    def on_backward(call: int, root: Any, origins: Origins) -> bool:
+        nonlocal previous, status
+        if call < first - 1:
+            return False
+        graph = Graph(root, origins)
+        leaves = {id(graph.nodes[i]): (i, graph.values[i].data) for i in graph.parameters}
+        trained = [i for key, (i, x) in leaves.items() if previous.get(key, (0, x))[1] != x]
+        previous = {key: (graph.nodes[i], x) for key, (i, x) in leaves.items()}
+        if call < first:
+            return False
+        record = backward_pass(graph)
+        if arguments.on_nan and _is_finite(record):
+            return False
+        print(f"Stopped at call {call} of backward() in {path}.", file=sys.stderr)
+        # An input that is used again keeps its gradient, and no harm comes of that.
+        modules = graph.parameters is not graph.leaves
+        must_be_zero = graph.parameters if modules else trained or graph.leaves
+        variables = {graph.names[i]: graph.nodes[i] for i in graph.leaves}
+        sys.stdin = stdin
+        with contextlib.redirect_stdout(stdout), contextlib.chdir(folder):
+            status = action(Subject(record, variables, must_be_zero), arguments)
+        return True
+
+    # JSON must be alone on the standard output.
+    with contextlib.redirect_stdout(sys.stderr if getattr(arguments, "json", False) else stdout):
+        calls = run_script(path, [word.strip() for word in arguments.values], on_backward)
+    if status is not None:
+        return status
+    if not calls:
+        raise ValueError(
+            f"{path} never called backward() on a node. To look at a model that is trained by fit "
+            "or jit, compute a loss and call its backward()"
+        )
+    if calls < first:
+        raise ValueError(f"{path} made only {count(calls, 'call')} of backward(), not {first}")
+    print(f"{path} made {count(calls, 'call')} of backward(), all finite.", file=sys.stderr)
+    return 0
+
+
+def _is_finite(record: BackwardPass) -> bool:
+    """What lies behind a closed gate does not count."""
+    values = (node.data for node, on in zip(record.graph.values, record.reached) if on)
+    return all(map(math.isfinite, (*values, *record.grads)))

@@ -1,0 +1,19 @@
+"""Printing with colour in a terminal, and without it in a pipe. Text is never read as markup."""
+
+from __future__ import annotations
+
+from rich.console import Console
+from rich.text import Text
+
+_STYLES = {
+    r"(?m)^problem \(\w+\)|\bNaN\b|(?<![\w(])-?inf\b": "bold magenta",
+    r"(?m)^(note \(\w+\)|No problems found\.|∂\S+)": "bold",
+    r"(?m)^\s*\S+:\d+(  .*)?$": "dim",
+}
+
+
+def show(thing: object) -> None:
+    text = Text(str(thing))
+    for pattern, style in _STYLES.items():
+        text.highlight_regex(pattern, style)
+    Console(force_jupyter=False, soft_wrap=True).print(text)

@@ -1,0 +1,132 @@
+import math
+import random
+
+import micrograd.engine
+import micrograd.nn
+import pytest
+
+import nn
+from autograd import Value, diagnose, log, maximum, relu, sigmoid, sqrt, tanh, total, where
+
+
+def problems(root):
+    return [each for each in diagnose(root) if each.severity == "problem"]
+
+
+def kinds(root):
+    return [(each.kind, each.severity) for each in diagnose(root)]
+
+
+def repeat(step, times, x):
+    for _ in range(times):
+        x = step(x)
+    return x
+
+
+def hinge_loss(model, X, y):
+    margins = [(1 + -label * model(x)).relu() for x, label in zip(X, y)]
+    return sum(margins) * (1 / len(X)) + 1e-4 * sum(p * p for p in model.parameters())
+
+
+def test_a_nan_is_traced_to_its_line():
+    x = Value(-1.0)
+    h = log(x)
+    (finding,) = diagnose(h**2)
+    assert (finding.kind, finding.node, finding.file) == ("nan", h, __file__)
+    assert "h = log(x) (with x = -1)" in str(finding)
+    assert finding.line == test_a_nan_is_traced_to_its_line.__code__.co_firstlineno + 2
+
+
+def test_an_overflow_is_named_and_not_the_nan_after_it():
+    x = Value(1e200)
+    h = x * x
+    assert [(each.kind, each.node) for each in diagnose(h * h - h)] == [("inf", h)]
+
+
+@pytest.mark.parametrize(
+    ("build", "kind", "op"),
+    [
+        (lambda: sqrt(Value(0) * Value(0) + Value(0) ** 2), "singular", "sqrt"),
+        (lambda: total([log(Value(-k)) for k in range(1, 50)]), "nan", "log"),
+        (lambda: Value(math.nan) * 2, "nan", ""),
+        (lambda: log(Value(-1)).sign(), "nan", "log"),
+        (lambda: relu(Value(-2) * Value(3) + Value(1)), "dead", "ReLU"),
+        (lambda: Value(0) * tanh(Value(0) * 3), "dead", "*"),
+        (lambda: tanh(Value(5) * Value(3)), "saturated", "tanh"),
+        (lambda: tanh(Value(-5) * Value(3)), "saturated", "tanh"),
+        (lambda: repeat(sigmoid, 30, Value(0.5)), "vanishing", "sigmoid"),
+        (lambda: repeat(sigmoid, 1000, Value(0.5)), "vanishing", "sigmoid"),
+        (lambda: repeat(lambda x: x * 3, 60, Value(1)), "exploding", "*"),
+        (lambda: repeat(lambda x: x * 3, 900, Value(1e-300)), "exploding", "*"),
+    ],
+)
+def test_one_cause_gives_one_problem(build, kind, op):
+    assert [(each.kind, each.node._op) for each in problems(build())] == [(kind, op)]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda x: where(-x, sqrt(-x), 0),
+        lambda x: (x - 3) ** 2,
+        lambda x: x * 1e-12 * 1e-9,
+        lambda x: 2 * (x * Value(-4) + maximum(Value(2), Value(-1))),
+        lambda x: relu(-x) + x,
+        lambda x: relu(x) - 0.1 * relu(-x),
+        lambda x: nn.hinge(x, 1),
+        lambda x: maximum(0, 1 - x * Value(2)),
+        lambda x: nn.binary_cross_entropy(sigmoid(x * 5), 1),
+        lambda x: nn.cross_entropy([x * 100, x, Value(0)], 0),
+        lambda x: x * Value(0) + Value(1),
+        lambda x: sum(x * k for k in range(3000)),
+    ],
+)
+def test_a_healthy_graph_has_no_problem(build):
+    assert problems(build(Value(3.0))) == []
+
+
+@pytest.mark.parametrize("MLP", [nn.MLP, micrograd.nn.MLP])
+def test_dead_units_are_a_note_and_a_dead_layer_a_problem_despite_l2(MLP, moons):
+    random.seed(1)
+    model, few = MLP(2, [5, 5, 1]), (moons[0][:20], moons[1][:20])
+    for neuron in (n for layer in model.layers for n in layer.neurons):
+        neuron.b.data = 5.0
+    for neuron in model.layers[0].neurons[:2]:
+        neuron.b.data = -50.0
+    for neuron in model.layers[1].neurons:
+        neuron.b.data = 50.0
+    (note,) = diagnose(hinge_loss(model, *few))
+    assert (note.kind, note.severity) == ("dead", "note")
+    assert "2 of 5" in note.message
+    for neuron in model.layers[0].neurons:
+        neuron.b.data = -50.0
+    assert kinds(hinge_loss(model, *few)) == [("dead", "problem")]
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid", "linear"])
+def test_weights_all_zero_are_one_problem(activation, moons):
+    model = nn.MLP(2, [4, 4, 1], activation=activation, init=0)
+    assert kinds(hinge_loss(model, *moons)) == [("dead", "problem")]
+
+
+def test_a_penalty_does_not_hide_a_vanishing_gradient(moons):
+    model = nn.MLP(2, [2] * 14 + [1], activation="sigmoid", seed=0)
+    assert kinds(hinge_loss(model, moons[0][:3], moons[1][:3])) == [("vanishing", "problem")]
+
+
+def test_a_changed_leaf_is_a_note_that_names_it():
+    w, x = Value(3.0), Value(2.0)
+    y = w * x
+    w.data += 10
+    (finding,) = diagnose(y + 1)
+    assert (finding.kind, finding.severity, finding.node) == ("stale", "note", y)
+    assert ".data of w has" in finding.message
+
+
+@pytest.mark.parametrize("Node", [Value, micrograd.engine.Value])
+def test_a_second_backward_without_zero_grad_is_found(Node):
+    w = Node(3.0)
+    for expected in ([], [("accumulated", "problem")]):
+        loss = w * w
+        loss.backward()
+        assert kinds(loss) == expected

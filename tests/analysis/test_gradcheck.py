@@ -1,0 +1,113 @@
+import math
+
+import micrograd.engine
+import pytest
+from graphs import random_program, run
+from student import engine
+
+from autograd import Value, gradcheck, log, primitive, relu, sign, sin, sqrt, where
+
+
+def f(p):
+    h = p[0] * p[1]
+    return (h.tanh() * 3 + h).cos() * p[0]
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9, 1e9])
+@pytest.mark.parametrize(
+    ("bug", "op", "mistake"),
+    [
+        ("sign", "cos", "sign"),
+        ("overwrite", "+", "overwrite"),
+        ("upstream", "tanh", "upstream"),
+        ("rule", "tanh", "rule"),
+        ("swapped", "*", "rule"),
+        ("missing", "tanh", "missing"),
+        ("called", "tanh", "missing"),
+        ("no children", "tanh", "missing"),
+        ("one operand", "*", "missing"),
+        ("order", "*", "order"),
+    ],
+)
+def test_the_wrong_operation_and_its_mistake_are_named(bug, op, mistake, scale):
+    verdict = gradcheck(lambda p: f(p) * scale, [0.7, -0.4], value=engine(bug))
+    assert not verdict
+    assert [(fault.op, fault.mistake) for fault in verdict.faults] == [(op, mistake)]
+
+
+def test_an_overwrite_is_found_where_the_graph_hides_it():
+    (fault,) = gradcheck(lambda p: p[0] + p[1], [1, 2], value=engine("overwrite")).faults
+    assert fault.mistake == "overwrite"
+
+
+def test_a_wrong_rule_shows_expected_and_got():
+    (fault,) = gradcheck(lambda x: x.tanh(), 0.5, value=engine("rule")).faults
+    assert (fault.expected, fault.got) == pytest.approx((math.cosh(0.5) ** -2, 1 - math.tanh(0.5)))
+
+
+@pytest.mark.parametrize("point", [(0.7, -0.4), (1, 1), (0, 0), (1e-9, 3), (30, 20)])
+def test_a_sound_engine_passes(point):
+    assert gradcheck(f, point, value=engine())
+    assert gradcheck(lambda p: (p[0] * 2 - p[1] * 2) ** 3 / 7, point, value=micrograd.engine.Value)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_our_own_operations_pass(seed):
+    program, point = random_program(seed)
+    verdict = gradcheck(lambda p: run(program, p), point)
+    assert (verdict.faults, verdict.kinks) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("g", "x"),
+    [
+        (log, 1e-12),
+        (lambda x: x**3, 0),
+        (lambda x: x * x, 0),
+        (lambda x: sin(1e4 * x), 0.3),
+        (lambda x: (x + 1e9) - 1e9, 1),
+        (relu, 1e-7),
+        (lambda x: where(x, sqrt(x), 0), -1),
+    ],
+)
+def test_awkward_but_smooth_points_pass(g, x):
+    verdict = gradcheck(g, x)
+    assert (verdict.faults, verdict.kinks) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("g", "op"),
+    [
+        (relu, "ReLU"),
+        (abs, "abs"),
+        (sign, "sign"),
+        (sqrt, "sqrt"),
+        (lambda x: x * 2 if x > 0 else -x, "a branch in f"),
+    ],
+)
+def test_a_kink_is_not_a_fault(g, op):
+    verdict = gradcheck(lambda x: g(x) * 3, 0)
+    assert verdict
+    assert verdict.kinks == (op,)
+
+
+def test_a_primitive_is_checked_for_each_operand():
+    ratio = primitive("ratio", lambda a, b: a / b, lambda a, b: (1 / b, a / b**2))
+    (fault,) = gradcheck(lambda p: ratio(*p), [2, 3]).faults
+    assert (fault.op, fault.mistake) == ("ratio", "sign")
+
+
+def test_a_number_that_left_the_graph_is_found():
+    assert [fault.mistake for fault in gradcheck(lambda x: x * x.data, 2).faults] == ["missing"]
+
+
+def test_outside_gradients_are_left_alone():
+    w = Value(2.0)
+    w.grad = 7.0
+    assert gradcheck(lambda x: w * x, 1.0)
+    assert w.grad == 7
+
+
+def test_a_point_outside_the_domain_is_refused():
+    with pytest.raises(ValueError, match="NaN at this point"):
+        gradcheck(log, -1)
