@@ -40,6 +40,7 @@ _LAZY = {
     "explain": "autograd.display.explanation",
     "gradcheck": "autograd.display.verdict",
     "steps": "autograd.display.blackboard",
+    "view": "autograd.display.page",
 }
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from autograd.display.drawing import draw
     from autograd.display.explanation import explain
     from autograd.display.findings import diagnose
+    from autograd.display.page import view
     from autograd.display.verdict import gradcheck
 else:
 
@@ -95,5 +97,6 @@ __all__ = [
     "tan",
     "tanh",
     "total",
+    "view",
     "where",
 ]

@@ -86,14 +86,24 @@ class _Check:
             self.report(node, "missing", "it has no _backward: assign the function, without ()")
             return None
         distinct = list({id(operand): operand for operand in operands}.values())
-        plain = probe(node, distinct)
+        others = [
+            v for v in captured_nodes(node._backward) if not any(v is u for u in (node, *distinct))
+        ]
+        try:
+            plain = probe(node, distinct)
+        except TypeError as error:
+            self.report(node, "rule", f"its _backward fails: is a .data missing? ({error})")
+            return None
+        if any(probe(node, others)):
+            self.report(node, "missing", "it uses a node that is not among its children")
+            return None
         start = 1.0 + sum(abs(k) for k in plain if math.isfinite(k))
         mistakes = {}
         if any(abs(b - a) < start / 2 for a, b in zip(plain, probe(node, distinct, start=start))):
             mistakes["overwrite"] = "it replaces an operand's gradient: write +=, not ="
-        doubled = probe(node, distinct, upstream=2.0)
-        if any(abs(b - 2 * a) > 1e-6 * abs(a) for a, b in zip(plain, doubled)):
-            mistakes["upstream"] = "its local derivative is not multiplied by out.grad"
+        scaled = probe(node, distinct, upstream=-2.0)
+        if any(abs(b + 2 * a) > 1e-6 * abs(a) for a, b in zip(plain, scaled)):
+            mistakes["upstream"] = "what it passes on is not its local derivative times out.grad"
         for mistake, message in mistakes.items():
             self.report(node, mistake, message)
         found = dict(zip(map(id, distinct), plain))
@@ -181,7 +191,8 @@ class _Check:
         before = [node.grad for node in touched]
         try:
             for node in touched:
-                node.grad = 0.0
+                if not any(node is leaf for leaf in base.inputs):  # these start as the class says
+                    node.grad = 0.0
             base.root.backward()
             held = {id(node): real(node.grad) for node in base.nodes}
         finally:
@@ -194,8 +205,8 @@ class _Check:
             if math.isfinite(expected) and not abs(expected - got) <= rounding:
                 message = (
                     f"every rule is right, but backward() gives input {i} the gradient "
-                    f"{number(got)}, not {number(expected)}. Start from root.grad = 1, and run "
-                    "each node's _backward once, in reverse topological order"
+                    f"{number(got)}, not {number(expected)}. Start the root's .grad at 1 "
+                    "and the others at 0, and run each _backward once, in reverse topological order"
                 )
                 self.report(base.root, "order", message, expected, got)
 

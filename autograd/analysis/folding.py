@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 from autograd.analysis.graph import Graph, Path
 from autograd.analysis.source import Site
+from autograd.ops import DOT
 
 MOST_NODES = 60  # up to here nothing is folded
 MOST_COLUMNS = 16  # unless it is a loop that would be wider than this
@@ -45,6 +46,7 @@ class _Kind(NamedTuple):
     path: Path
     site: Site | None
     op: str
+    in_module: bool  # then its line is only where the model was called
     leaf: int | None  # leaves are told apart for as long as there is room
 
 
@@ -70,7 +72,8 @@ def fold(graph: Graph, expand: Iterable[Path] = ()) -> Picture:
         regions[region_of[path]].append(i)
     keys: dict[int, _Key] = {}
     for region, members in regions.items():
-        keys |= _keys(graph, members, len(region), opened)
+        is_context = bool(expanded) and not region
+        keys |= _keys(graph, members, len(region), opened, levels=0 if is_context else 6)
     # The way to an expanded scope is open too, but its many neighbours there are only context.
     beside = Counter(key.box for key in set(keys.values()) if key.scope is not None)
     for i, key in keys.items():
@@ -95,12 +98,18 @@ def _fits_unfolded(graph: Graph, members: list[int]) -> bool:
     columns: dict[int, int] = {}
     for i in members:
         columns[i] = 1 + max((columns.get(j, 0) for j in graph.operands[i]), default=0)
+    neurons = [graph.paths[i] for i in members if graph.values[i].op is DOT and graph.paths[i]]
+    if len(members) > MOST_NODES // 2 and len(set(neurons)) < len(neurons):
+        return False  # several samples through the same weights make a tangle
     sites = {graph.sites[i] for i in members}
     is_loop = None not in sites and 3 * len(sites) < len(members)
     return not is_loop or max(columns.values()) <= MOST_COLUMNS
 
 
-def _keys(graph: Graph, members: list[int], depth: int, opened: set[Path]) -> dict[int, _Key]:
+def _keys(
+    graph: Graph, members: list[int], depth: int, opened: set[Path], levels: int
+) -> dict[int, _Key]:
+    """Fold the scope that is `depth` deep, opening at most `levels` more inside it."""
     if _fits_unfolded(graph, members):
         return {i: _Key(graph.paths[i], None, i) for i in members}
 
@@ -108,12 +117,16 @@ def _keys(graph: Graph, members: list[int], depth: int, opened: set[Path]) -> di
     kind_of = {}
     for i in members:
         alone = i if not graph.operands[i] or i == graph.root else None
-        kind = _Kind(graph.paths[i], graph.sites[i], graph.values[i].op.name, alone)
+        node = graph.values[i]
+        in_module = bool(node._scope and node._scope.caller)
+        kind = _Kind(graph.paths[i], graph.sites[i], node.op.name, in_module, alone)
         kind_of[i] = numbered.setdefault(kind, len(numbered))
     kinds = list(numbered)
     links = {(kind_of[j], kind_of[i]) for i in members for j in graph.operands[i] if j in kind_of}
 
-    for keys in _foldings(kinds, depth, opened, graph.root):
+    deepest = max(len(kind.path) for kind in kinds)
+    depths = range(min(deepest, depth + levels), depth - 1, -1)
+    for keys in _foldings(kinds, depths, opened, graph.root):
         if len(set(keys)) <= MOST_ITEMS:
             drawn = {(keys[a], keys[b]) for a, b in links if keys[a] != keys[b]}
             if len(drawn) <= MOST_LINKS:
@@ -123,10 +136,10 @@ def _keys(graph: Graph, members: list[int], depth: int, opened: set[Path]) -> di
     return {i: _Key(box, None, ("part", n * 10 // len(members))) for n, i in enumerate(members)}
 
 
-def _foldings(kinds: list[_Kind], floor: int, opened: set[Path], root: int) -> Iterator[list[_Key]]:
+def _foldings(
+    kinds: list[_Kind], depths: range, opened: set[Path], root: int
+) -> Iterator[list[_Key]]:
     """Every way to fold, from the finest to the coarsest."""
-    deepest = max(len(kind.path) for kind in kinds)
-    depths = range(min(deepest, floor + 6), floor - 1, -1)
     for grains, merge_numbered in (
         (("leaf", "site", "line"), False),
         (("leaf", "site", "line"), True),
@@ -147,7 +160,7 @@ def _key(
         return _Key(path[:depth], _unnumbered(path[depth]) if merge_numbered else path[depth])
     if grain == "leaf" or kind.leaf == root:
         return _Key(path, None, kind)
-    if grain == "site":
+    if grain == "site" or (grain == "line" and kind.in_module):
         return _Key(path, None, (kind.site, kind.op))
     if grain == "line" and kind.site:
         return _Key(path, None, (kind.site.file, kind.site.line))

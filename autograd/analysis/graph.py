@@ -26,6 +26,7 @@ class Graph:
     def __init__(self, root: Any, origins: adapter.Origins | None = None) -> None:
         # `nodes` are the user's objects. `values` are the same, or mirrors of another engine's.
         self.nodes, self.values = adapter.mirror(root, origins)
+        self.foreign = self.nodes is not self.values
         self.root = len(self.nodes) - 1
         self.number = {value: i for i, value in enumerate(self.values)}
 
@@ -131,5 +132,7 @@ class Graph:
                 if found := [i for i, each in enumerate(known) if spelling(each) == wanted]:
                     return found
         known = list(dict.fromkeys(self.names[-2000:]))
-        near = difflib.get_close_matches(name, known, cutoff=0.4) or known[-3:]
+        near = difflib.get_close_matches(name, known, cutoff=0.4) or [
+            self.names[i] for i in self.leaves[:6]
+        ]
         raise ValueError(f"no node is called {name}. Some that exist: {', '.join(near)}")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -53,21 +53,21 @@ def path_sum(record: BackwardPass, target: int, top: int) -> PathSum:
     for i in range(target + 1, len(record.graph)):
         if not on_the_way.isdisjoint(record.graph.operands[i]):
             on_the_way.add(i)
-    return path_sums(record, on_the_way, {target}, top)[target]
+    return next(found for i, found in path_sums(record, on_the_way, top) if i == target)
 
 
 def path_sums(
-    record: BackwardPass, nodes: Container[int], wanted: Container[int], top: int
-) -> dict[int, PathSum]:
-    """The sums for the `wanted` nodes, over the paths that stay among `nodes`."""
+    record: BackwardPass, nodes: Container[int], top: int
+) -> Iterator[tuple[int, PathSum]]:
+    """The sum for each of `nodes`, from the root back, over the paths that stay among them."""
     graph = record.graph
     counts: dict[int, int] = defaultdict(int, {graph.root: 1})
     trails: dict[int, list[Trail]] = defaultdict(list, {graph.root: [Trail(1.0, False)]})
-    sums, step = {}, 0
+    step = 0
     for i in reversed(range(len(graph))):
         count, largest = counts.pop(i, 0), heapq.nlargest(top, trails.pop(i, ()), key=size)
-        if i in wanted:
-            sums[i] = PathSum(record.grads[i], count, largest)
+        if i in nodes:
+            yield i, PathSum(record.grads[i], count, largest)
         for edge in graph.edges[i]:
             if edge.operand in nodes:
                 counts[edge.operand] += count
@@ -78,7 +78,6 @@ def path_sums(
                     for trail in largest
                 ]
             step += 1
-    return sums
 
 
 def size(trail: Trail) -> float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import linecache
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -26,7 +27,9 @@ class Site:
 
     @property
     def place(self) -> str:
-        return f"{PurePath(self.file).name}:{self.line}"
+        """Without the folder. A notebook cell's made-up file name would tell nobody anything."""
+        in_cell = re.search(r"ipykernel_\d+|^<ipython-input|__marimo__cell", self.file)
+        return f"{'cell' if in_cell else PurePath(self.file).name}:{self.line}"
 
     @property
     def text(self) -> str:

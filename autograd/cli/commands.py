@@ -16,6 +16,7 @@ from autograd.display.debugger import Debugger
 from autograd.display.drawing import draw_graph
 from autograd.display.explanation import Explanation
 from autograd.display.findings import findings_in
+from autograd.display.page import Page, open_in_browser
 from autograd.display.terminal import show
 
 MOST_GRADIENTS = 20
@@ -31,9 +32,20 @@ def draw(subject: Subject, arguments: Namespace) -> int:
     return 0
 
 
+def view(subject: Subject, arguments: Namespace) -> int:
+    """make a web page that plays the forward and backward pass"""
+    page = Page(subject.graph, arguments.quiz, subject.must_be_zero)
+    path = page.save(arguments.output or "stepgrad.html")
+    _show_gradients(subject)
+    show(f"Wrote {printable(str(path.resolve()))}")
+    if not arguments.output:
+        open_in_browser(path)
+    return 0
+
+
 def explain(subject: Subject, arguments: Namespace) -> int:
     """show a gradient as a sum over paths"""
-    record, graph, gradients = subject.record, subject.record.graph, _gradients(subject)
+    record, graph, gradients = subject.record, subject.graph, _gradients(subject)
     names = arguments.wrt or list(gradients)
     if not arguments.wrt and len(names) > MOST_EXPLAINED:
         names = _largest(gradients, 1)
@@ -66,7 +78,7 @@ def explain(subject: Subject, arguments: Namespace) -> int:
 
 def diagnose(subject: Subject, arguments: Namespace) -> int:
     """find what is wrong and where it starts; the exit status is 1 if there is a problem"""
-    graph = subject.record.graph
+    graph = subject.graph
     findings = findings_in(subject.record, subject.must_be_zero)
     if arguments.json:
         named = dict(zip(map(id, graph.nodes), graph.names))
@@ -99,7 +111,7 @@ def _largest(gradients: dict[str, float], most: int) -> list[str]:
 
 
 def _show_gradients(subject: Subject) -> None:
-    graph, gradients = subject.record.graph, _gradients(subject)
+    graph, gradients = subject.graph, _gradients(subject)
     cut = subject.must_be_zero is not None and len(gradients) > MOST_GRADIENTS
     in_graph, root = set(map(id, graph.nodes)), printable(graph.names[graph.root])
     rows = [(root, number(graph.values[graph.root].data, 10))]

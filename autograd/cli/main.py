@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="stepgrad",
         description="See why a gradient is what it is, for a formula or in a Python script.",
-        epilog='example: stepgrad draw "tanh(w*x + b)" w=-3 x=2 b=6.88 -o neuron.svg',
+        epilog='example: stepgrad view "tanh(w*x + b)" w=-3 x=2 b=6.88',
     )
     parser.add_argument("--version", action="version", version=f"stepgrad {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -67,6 +67,11 @@ def _parser() -> argparse.ArgumentParser:
         stop.add_argument("--call", type=_from_one, metavar="N", help="at its Nth backward()")
         stop.add_argument("--on-nan", action="store_true", help="at the first that is not finite")
         return sub.add_argument
+
+    option = command(commands.view)
+    pages = _file_ending(".html", ".htm")
+    option("-o", "--output", type=pages, help="write this file, and do not open a browser")
+    option("--quiz", action="store_true", help="ask for each derivative before showing it")
 
     option = command(commands.draw)
     pictures = _file_ending(".svg", ".png", ".pdf")

@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,13 @@ from autograd.cli.script import run_script
 
 @dataclass(frozen=True)
 class Subject:
-    record: BackwardPass
+    graph: Graph
     variables: dict[str, Any]  # the leaves to report on, by name
     must_be_zero: list[int] | None = None  # in a script: the leaves that are being trained
+
+    @cached_property
+    def record(self) -> BackwardPass:
+        return backward_pass(self.graph)
 
 
 Action = Callable[[Subject, Namespace], int]
@@ -39,7 +44,7 @@ def apply_to_subject(action: Action, arguments: Namespace) -> int:
         raise ValueError("--call and --on-nan are for scripts, whose names end in .py")
     formula = read_formula(text, arguments.values)
     variables = {leaf.label: leaf for leaf in formula.variables.values()}
-    return action(Subject(backward_pass(Graph(formula.root)), variables), arguments)
+    return action(Subject(Graph(formula.root), variables), arguments)
 
 
 def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
@@ -60,8 +65,7 @@ def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
         previous = {key: (graph.nodes[i], x) for key, (i, x) in leaves.items()}
         if call < first:
             return False
-        record = backward_pass(graph)
-        if arguments.on_nan and _is_finite(record):
+        if arguments.on_nan and _is_finite(backward_pass(graph)):
             return False
         print(f"Stopped at call {call} of backward() in {path}.", file=sys.stderr)
         # An input that is used again keeps its gradient, and no harm comes of that.
@@ -70,7 +74,7 @@ def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
         variables = {graph.names[i]: graph.nodes[i] for i in graph.leaves}
         sys.stdin = stdin
         with contextlib.redirect_stdout(stdout), contextlib.chdir(folder):
-            status = action(Subject(record, variables, must_be_zero), arguments)
+            status = action(Subject(graph, variables, must_be_zero), arguments)
         return True
 
     # JSON must be alone on the standard output.

@@ -47,11 +47,11 @@ def add_boxes(
 
     def fill(box: graphviz.Digraph, path: Path) -> None:
         inside = [n for n, item in enumerate(picture.items) if item.box[: len(path)] == path]
-        for n in inside:
+        # Graphviz stacks what is in a box from the bottom up.
+        for n in reversed(inside) if path else inside:
             if picture.items[n].box == path:
                 add_item(box, n)
         deeper = (picture.items[n].box[: len(path) + 1] for n in inside)
-        # Graphviz stacks boxes from the bottom up.
         for inner in reversed(dict.fromkeys(each for each in deeper if each != path)):
             cluster = graphviz.Digraph(f"cluster{len(boxes)}")
             boxes.append(inner)
@@ -104,6 +104,6 @@ def add_arrow(
     source, target = picture.items[arrow.sources[-1]], picture.items[arrow.target]
     if arrow.box:
         attributes = attributes | {"ltail": f"cluster{boxes.index(arrow.box)}", "penwidth": "2.5"}
-    elif arrow.edge and source.box != target.box:  # leave room for the target's own weights
-        attributes = attributes | {"minlen": "2" if target.box else "1"}
+    elif target.box not in ((), source.box) and target.kind != "scope":
+        attributes = attributes | {"minlen": "2"}  # leave room for the target's own weights
     drawing.edge(f"n{arrow.sources[-1]}", f"n{arrow.target}", **attributes)

@@ -76,6 +76,8 @@ def test_one_cause_gives_one_problem(build, kind, op):
         lambda x: nn.hinge(x, 1),
         lambda x: maximum(0, 1 - x * Value(2)),
         lambda x: nn.binary_cross_entropy(sigmoid(x * 5), 1),
+        lambda x: nn.binary_cross_entropy(sigmoid(x * 5), 0),
+        lambda x: nn.MLP(2, [8, 1], seed=0)([0, 0]) - x,
         lambda x: nn.cross_entropy([x * 100, x, Value(0)], 0),
         lambda x: x * Value(0) + Value(1),
         lambda x: sum(x * k for k in range(3000)),
@@ -130,3 +132,4 @@ def test_a_second_backward_without_zero_grad_is_found(Node):
         loss = w * w
         loss.backward()
         assert kinds(loss) == expected
+    assert kinds(w * 5) == [("accumulated", "note")]

@@ -21,7 +21,10 @@ def examine(record: BackwardPass, must_be_zero: Sequence[int] | None = None) -> 
             facts += zeros.check(record, layers)
         if not _any_problem(facts):
             facts += drift.check(record, depths)
-    facts += bookkeeping.stale(record.graph) + bookkeeping.accumulated(record, must_be_zero)
+    facts += (stale := bookkeeping.stale(record.graph))
+    # Another engine's closures read the new numbers, so a stale pass's totals are not known.
+    if not (stale and record.graph.foreign and must_be_zero is None):
+        facts += bookkeeping.accumulated(record, must_be_zero)
     return sorted(facts, key=lambda fact: not fact.problem)
 
 

@@ -17,8 +17,7 @@ from autograd.engine import Value
 
 
 def stale(graph: Graph) -> list[Fact]:
-    foreign = graph.nodes is not graph.values
-    nodes = [i for i, v in enumerate(graph.values) if v.operands and _is_stale(v, foreign)]
+    nodes = [i for i, v in enumerate(graph.values) if v.operands and _is_stale(v, graph.foreign)]
     if not nodes:
         return []
     leaves = dict.fromkeys(v for i in nodes for v in _changed(graph.values[i]))
@@ -80,4 +79,7 @@ def accumulated(record: BackwardPass, must_be_zero: Sequence[int] | None) -> lis
         f"{name(graph, i)}.grad is {number(held[i])}{when}.{others} backward() adds to .grad, so "
         "a zero_grad() is probably missing before it."
     )
+    if must_be_zero is None and not graph.nodes[graph.root].grad:  # there is still time
+        message = f"{name(graph, i)}.grad is still {number(held[i])} from an earlier pass.{others}"
+        return [Fact("accumulated", False, i, f"{message} Call zero_grad() before backward().")]
     return [Fact("accumulated", True, i, message)]

@@ -14,6 +14,7 @@ from autograd.analysis.steps import BackwardPass, Entry
 from autograd.analysis.words import count, number, printable
 
 DECADES = 6
+HUGE = 1e15
 
 
 def check(record: BackwardPass, depths: list[int]) -> list[Fact]:
@@ -33,6 +34,13 @@ def check(record: BackwardPass, depths: list[int]) -> list[Fact]:
     if grown:
         advice = "Scale those factors towards 1, or clip the gradient."
         return [_fact(record, "exploding", True, max(grown, key=drift.__getitem__), route, advice)]
+
+    if huge := [i for i in leaves if abs(record.grads[i]) > HUGE]:
+        message = (
+            f"The gradient of {name(graph, huge[0])} is {number(record.grads[huge[0]])}. If "
+            "training led here, it is diverging: lower the learning rate."
+        )
+        return [Fact("exploding", False, huge[0], message)]
 
     faded = {i for i in leaves if drift[i] <= -DECADES}
     if not faded:

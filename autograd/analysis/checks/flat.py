@@ -31,7 +31,8 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
             message = "Every hinge is satisfied, so these samples add nothing to the gradient."
             facts += [Fact("dead", False, first, message)] if whole else []
             continue
-        problem = whole and not (_bypassed(graph, flat) or all(_on_target(record, i) for i in flat))
+        excused = all(_on_target(record, i) or _given_zeros(graph, i) for i in flat)
+        problem = whole and not (excused or _bypassed(graph, flat))
         message = _extent(graph, layer, units, len(flat) / len(nodes), first)
         message += _consequence(graph, layer, first) if problem else ""
         facts.append(Fact("saturated" if layer.op in SQUASHES else "dead", problem, first, message))
@@ -58,15 +59,23 @@ def _bypassed(graph: Graph, nodes: set[int]) -> bool:
 
 
 def _on_target(record: BackwardPass, i: int) -> bool:
-    """Whether this is an output that is saturated because it is confidently right."""
+    """Whether this is an output that is confidently right, or whose slope a log undoes."""
     graph = record.graph
     operand = graph.operands[i][0]
     compared = all(
         abs(record.entries[n].local) == 1 or graph.values[record.entries[n].node].op is ops.LOG
         for n in record.into[i]
     )
-    pushed_further = record.grads[i] * graph.values[operand].data <= 0
-    return graph.values[i].op in SQUASHES and i != graph.root and compared and pushed_further
+    right = record.grads[i] * graph.values[operand].data <= 0  # the loss pushes it further out
+    undone = abs(record.grads[i]) > 1 and abs(record.grads[operand]) > FLAT / 100
+    return graph.values[i].op in SQUASHES and i != graph.root and compared and (right or undone)
+
+
+def _given_zeros(graph: Graph, i: int) -> bool:
+    """Whether a neuron with proper weights sits at 0, as on XOR's first sample."""
+    inside = graph.values[graph.operands[i][0]]
+    at_zero = inside.data == 0 and graph.values[i].op is ops.RELU
+    return at_zero and any(v._parameter and v.data for v in inside.operands)
 
 
 def _extent(graph: Graph, layer: Layer, units: list[list[int]], share: float, first: int) -> str:

@@ -73,7 +73,7 @@ def _is_hinge(graph: Graph, i: int) -> bool:
         return False
 
     def is_margin(v: Value) -> bool:
-        wrapped = graph.nodes is not graph.values and v.data == 1  # by another engine
+        wrapped = graph.foreign and v.data == 1  # by another engine
         return not v.operands and v.data > 0 and (v.op is ops.LITERAL or wrapped)
 
     def is_signed(v: Value) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import isfinite, isnan
+from math import isfinite, isinf, isnan
 
 from autograd import ops
 from autograd.analysis.checks.fact import Fact, by_line, computation, name, reachable
@@ -80,7 +80,7 @@ def _advice(node: Value) -> str:
         return "Check the data, or the update that wrote it: a large learning rate does this"
     if bad := [v.data for v in node.operands if not isfinite(v.data)]:
         return f"A plain number that it was given is {number(bad[0])}: check the data"
-    if node.op is ops.POW and node.operands[0].data <= 0:
+    if node.op is ops.POW and (node.operands[0].data == 0 or not isinf(node.data)):
         return "Keep the base of this power above 0"
     if node.op.name in _ADVICE:
         return _ADVICE[node.op.name]

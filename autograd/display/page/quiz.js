@@ -1,0 +1,108 @@
+// The quiz, on screen and on paper. Its answers and hints come from quiz.py.
+
+// A number as typed, with half the unit of its last digit. Null if it is not a number.
+function readNumber(typed) {
+  const text = typed.normalize("NFKC").toLowerCase().replace(/\s/g, "").replace(/[−–]/g, "-").replace(/[⁄÷]/, "/");
+  if (text === "nan") return { value: NaN, rounding: 0 };
+  if (/^[-+]?(inf|infinity|∞)$/.test(text)) return { value: text[0] === "-" ? -Infinity : Infinity, rounding: 0 };
+  // A comma is a decimal point, except where it could as well separate thousands.
+  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) return null;
+  const parts = text.split("/").map((part) => part.replace(",", ".").match(/^\(?([-+]?(?=\.?\d)\d*\.?(\d*)(?:e([-+]?\d+))?)\)?$/));
+  if (parts.length > 2 || parts.includes(null)) return null;
+  if (parts.length === 2) return { value: parts[0][1] / parts[1][1], rounding: 0 };
+  const [, whole, decimals, exponent = 0] = parts[0];
+  return { value: Number(whole), rounding: 0.5 * 10 ** (exponent - decimals.length) };
+}
+
+// Rounding counts if it keeps the answer within 5%. Rounding on the way may cost another 0.5%.
+function agrees({ value, rounding }, expected, within = 0.05) {
+  const answer = readNumber(expected).value;
+  if (!Number.isFinite(answer)) return Object.is(value, answer);
+  const size = Math.abs(answer);
+  return Math.abs(value - answer) <= Math.max(0.005 * size, Math.min(rounding * 1.001, within * size));
+}
+
+class Quiz {
+  constructor(onChange) {
+    this.hidden = data.questions.map(() => 2);
+    this.tried = false;
+    this.firstTime = 0;
+    this.onChange = onChange;
+    byId("check").onclick = () => this.check();
+    byId("reveal").onclick = () => this.settle("Shown.");
+    byId("answer").onkeydown = (event) => event.key === "Enter" && this.check();
+    document.body.classList.add("quiz");
+    byId("paper").append(this.sheet(false), this.sheet(true));
+  }
+
+  hiddenAt(position) {
+    return this.hidden[position - seed - 1] ?? 0;
+  }
+
+  ask(moment) {
+    const hidden = this.hiddenAt(moment.position);
+    if (moment.step !== this.step) {
+      this.tried = false;
+      byId("feedback").textContent = byId("answer").value = "";
+    }
+    this.step = moment.step;
+    const answering = byId("ask").contains(document.activeElement);
+    byId("quiz").hidden = moment.step === null;
+    byId("ask").hidden = !hidden;
+    if (!hidden) return answering && byId("next").focus();
+    const name = nodes.name[moment.operand];
+    const soFar = stepsInto[moment.operand].at(-1) === moment.step ? "" : " so far";
+    byId("question").textContent = hidden === 2 ? "Local derivative?" : `Gradient of ${name}${soFar}?`;
+    if (answering || document.activeElement === byId("next")) byId("answer").focus({ preventScroll: true });
+  }
+
+  check() {
+    const { answer, slips } = data.questions[this.step][2 - this.hidden[this.step]];
+    const typed = readNumber(byId("answer").value);
+    const say = (text) => (byId("feedback").textContent = text);
+    if (!typed) return say("Type a number, such as 0.25, -1/4 or 2.5e-3.");
+    if (agrees(typed, answer)) {
+      this.firstTime += !this.tried;
+      return this.settle("Correct.");
+    }
+    this.tried = true;
+    const slip = slips.find(([value]) => agrees(typed, value));
+    if (slip) say(`Not yet. ${slip[1]}`);
+    else if (agrees(typed, answer, 0.5)) say("Close. Give another significant digit.");
+    else if (this.hidden[this.step] === 2) say("Not yet. How fast does the node change with this operand alone?");
+    else say("Not yet. Multiply upstream by local, and add what the operand has already.");
+  }
+
+  settle(verdict) {
+    this.hidden[this.step] -= 1;
+    this.tried = false;
+    const score = ` You had ${this.firstTime} of ${2 * this.hidden.length} right at the first try.`;
+    byId("feedback").textContent = verdict + (this.hidden.some(Boolean) ? "" : score);
+    byId("answer").value = "";
+    this.onChange();
+  }
+
+  // The worksheet, or its worked key.
+  sheet(isKey) {
+    const scene = new Scene(data.views[0]);
+    scene.update(momentAt(isKey ? end : seed), false);
+    const [width, height] = scene.view.size;
+    const blank = () => mathml("mtext", {}, "_".repeat(14));
+    const lines = steps.node.map((node, step) => {
+      const operand = operandOf(step);
+      if (isKey) return html("li", {}, workingTable(backwardWorking(momentAt(positionOf(step))).slice(1)));
+      const soFar = stepsInto[operand].at(-1) === step ? [] : mathml("mtext", {}, "\u00a0so far");
+      const local = math(partial(node, operand), sign("="), blank());
+      return html("li", {}, local, math(partial(root, operand), soFar, sign("="), blank()));
+    });
+    const task = "For each edge, write the local derivative, then the operand's gradient.";
+    return html(
+      "section",
+      { id: isKey ? "key" : "worksheet" },
+      html("h1", {}, `${document.title}: ${isKey ? "key" : "worksheet"}`),
+      isKey ? [] : html("p", {}, task),
+      svg("svg", { viewBox: `-4 -4 ${width + 8} ${height + 8}` }, scene.element),
+      html("ol", {}, lines),
+    );
+  }
+}
