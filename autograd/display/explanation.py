@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from autograd.analysis.steps import BackwardPass, Entry, backward_pass
 from autograd.analysis.words import count, number, printable
 from autograd.display import notation
 from autograd.display.blackboard import source_line
-from autograd.display.notation import LATEX, MATHML, TEXT, Notation
+from autograd.display.notation import LATEX, TEXT, Notation
 
 LONGEST_PATH = 12  # factors that are written out
 
@@ -76,11 +75,6 @@ class Explanation:
             none = f"no path leads from {printable(self._name)} to {root}"
             return "\n".join([f"{self._derivative(TEXT)} = 0: {none}.", *self._about_the_cut()])
         return "\n".join([*self._table(), f"In symbols: {self._in_symbols(TEXT)}"])
-
-    def _repr_html_(self) -> str:
-        table = "\n".join(self._table()) if self.path_count else repr(self)
-        formula = f'<math displaystyle="true">{self._in_symbols(MATHML)}</math>'
-        return f'<div style="overflow-x:auto">{formula}<pre>{html.escape(table)}</pre></div>'
 
     def _derivative(self, way: Notation) -> str:
         names = self._graph.names[self._graph.root], self._name

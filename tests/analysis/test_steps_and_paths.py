@@ -87,11 +87,10 @@ def test_a_detach_that_cut_the_path_is_named():
     assert "detach" in str(explain(model([1, 2]).detach() * 2, model.parameters()[0]))
 
 
-def test_labels_stay_text_in_latex_and_html():
+def test_labels_stay_text_in_latex():
     x = Value(1.0, label=r"<b>\end{x}_$%")
     why = explain(x * x, x)
     assert r"\mathit{<b>\backslash{}end\{x\}\_\$\%}" in why.latex()
-    assert "<b>" not in why._repr_html_()
 
 
 @pytest.mark.parametrize("Node", [Value, micrograd.engine.Value, engine()])

@@ -30,7 +30,11 @@ class Quiz {
     this.onChange = onChange;
     byId("check").onclick = () => this.check();
     byId("reveal").onclick = () => this.settle("Shown.");
-    byId("answer").onkeydown = (event) => event.key === "Enter" && this.check();
+    byId("answer").onkeydown = (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault(); // or it would also press Next, where the focus goes
+      this.check();
+    };
     document.body.classList.add("quiz");
     byId("paper").append(this.sheet(false), this.sheet(true));
   }
