@@ -45,7 +45,8 @@ class PathSum:
     def remainder(self) -> float:
         shown = sum(trail.product for trail in self.largest)
         complete = self.count == len(self.largest) or ieee.same(shown, self.grad)
-        return 0.0 if complete else self.grad - shown
+        rounding = math.isclose(shown, self.grad, rel_tol=1e-15)
+        return 0.0 if complete or rounding else self.grad - shown
 
 
 def path_sum(record: BackwardPass, target: int, top: int) -> PathSum:

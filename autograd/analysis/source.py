@@ -7,7 +7,7 @@ import functools
 import linecache
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from autograd.origin import Position
@@ -43,6 +43,12 @@ def site_at(at: Position) -> Site:
     spanned = [line.encode() for line in lines[at.line - 1 : at.end_line]]
     if not spanned:
         return Site(at.file, at.line)
+    known = _expressions("".join(lines))
+    indented = replace(at, column=at.column + 4, end_column=at.end_column + 4)
+    if not _is_exact(at, known) and _is_exact(indented, known):
+        at = indented  # `marimo run` compiles a cell without its indentation
+    if known and (at.end_line, at.end_column) not in known:  # the file has been edited since
+        return Site(at.file, at.line, before=lines[at.line - 1].rstrip())
     whole = b"".join(spanned)
     end = len(whole) - len(spanned[-1]) + at.end_column
     before, expression, after = (
@@ -50,16 +56,21 @@ def site_at(at: Position) -> Site:
         for part in (whole[: at.column], whole[at.column : end], whole[end:])
     )
     # A call's span may start late (at the method's name), so an expression is found by its end.
-    ending_here = _expressions("".join(lines)).get((at.end_line, at.end_column), {})
+    ending_here = known.get((at.end_line, at.end_column), {})
     names = ending_here.get((at.line, at.column)) or next(iter(ending_here.values()), ("", ""))
     return Site(at.file, at.line, before, expression, after.rstrip(), *names)
 
 
 _Point = tuple[int | None, int | None]
+_Expressions = dict[_Point, dict[_Point, tuple[str, str]]]
+
+
+def _is_exact(at: Position, known: _Expressions) -> bool:
+    return (at.line, at.column) in known.get((at.end_line, at.end_column), ())
 
 
 @functools.lru_cache(maxsize=16)
-def _expressions(source: str) -> dict[_Point, dict[_Point, tuple[str, str]]]:
+def _expressions(source: str) -> _Expressions:
     """The (target, callee) of every expression that can make a node: by its end, then its start."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -67,7 +78,7 @@ def _expressions(source: str) -> dict[_Point, dict[_Point, tuple[str, str]]]:
     except (SyntaxError, ValueError, RecursionError):
         return {}
     targets: dict[ast.AST, str] = {}
-    found: dict[_Point, dict[_Point, tuple[str, str]]] = {}
+    found: _Expressions = {}
     for node in ast.walk(tree):  # a statement comes before the expressions inside it
         match node:
             case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target) if node.value:

@@ -2,6 +2,7 @@
 
 const READABLE = 0.75; // a view that would fit only below this scale starts zoomed in
 const MARGIN = 16;
+const BUTTONS = 30; // the zoom buttons reach this far above the bottom margin
 
 class Camera {
   constructor(frame) {
@@ -67,7 +68,7 @@ class Camera {
     let { x, y } = this;
     for (const { at, width } of items.map((n) => this.scene.view.items[n])) {
       x = within(x, at[0], width / 2, frame.width);
-      y = within(y, at[1], CARD_HEIGHT / 2, frame.height);
+      y = within(y, at[1], CARD_HEIGHT / 2, frame.height - BUTTONS);
     }
     this.move(x, y, true);
   }

@@ -90,7 +90,7 @@ function choose(node) {
 function activate({ node, opens }, n) {
   if (node !== null) {
     choose(node);
-    byId("why").scrollIntoView({ block: "nearest" });
+    byId("close-why").scrollIntoView({ block: "nearest" });
   } else if (opens) {
     openViews.push(opens);
     showView();
@@ -162,7 +162,12 @@ const actions = {
     showView();
   },
 };
-for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
+for (const [id, action] of Object.entries(actions)) {
+  byId(id).onclick = (event) => {
+    action();
+    if (event.detail) byId(id).blur(); // after a mouse click, Space should play and not click again
+  };
+}
 byId("skip").hidden = data.scopes.length === 1;
 byId("scrubber").max = end;
 byId("scrubber").oninput = (event) => jump(Number(event.target.value), true);
@@ -172,6 +177,7 @@ byId("search").oninput = (event) =>
     byId("matches").replaceChildren();
     jump(positionFor(node, false));
     choose(node);
+    camera.zoom(Math.max(1, READABLE / camera.scale));
     camera.follow(scene.itemOf(node));
     scene.cards[scene.itemOf(node)].focus({ preventScroll: true });
   });
@@ -182,12 +188,18 @@ byId("search").onkeydown = (event) => {
 };
 addEventListener("keydown", onKey);
 addEventListener("hashchange", () => jump(positionInAddress()));
-addEventListener("resize", () => {
+// A notebook may size its frame only after the page has started.
+let appWidth = byId("app").clientWidth;
+const refit = () => {
+  appWidth = byId("app").clientWidth;
   camera.fit(READABLE);
   follow();
   fitWorking();
-});
+};
+addEventListener("resize", refit);
+new ResizeObserver(() => byId("app").clientWidth !== appWidth && requestAnimationFrame(refit)).observe(byId("app"));
 
 position = Math.min(end, positionInAddress());
 showFindings(jump);
 showView();
+if (quiz && inFile) byId("answer").focus({ preventScroll: true });

@@ -31,7 +31,8 @@ function filled(formula, node, write) {
 
 // `a = b = c` as pieces that can wrap, leaving out a side that only repeats the one before.
 function equation(left, relation, ...sides) {
-  const kept = sides.filter((side, n) => side.textContent && side.textContent !== sides[n + 1]?.textContent);
+  const reading = (side) => side?.textContent.replace("−", "-");
+  const kept = sides.filter((side, n) => reading(side) && reading(side) !== reading(sides[n + 1]));
   return [math(left), kept.map((side, n) => math(sign(n ? "=" : relation), side))];
 }
 
