@@ -39,11 +39,13 @@ _LAZY = {
     "draw": "autograd.display.drawing",
     "explain": "autograd.display.explanation",
     "gradcheck": "autograd.display.verdict",
+    "jit": "autograd.compiler.jit",
     "steps": "autograd.display.blackboard",
     "view": "autograd.display.page",
 }
 
 if TYPE_CHECKING:
+    from autograd.compiler.jit import jit
     from autograd.display.blackboard import steps
     from autograd.display.debugger import debug
     from autograd.display.drawing import draw
@@ -80,6 +82,7 @@ __all__ = [
     "gradients",
     "hessian",
     "jacobian",
+    "jit",
     "jvp",
     "log",
     "log1p",

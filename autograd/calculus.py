@@ -52,12 +52,15 @@ def gradients(root: Value, inputs: Iterable[Value]) -> list[Value]:
     return [_as_value(each) for each in backward_graph(root, inputs)]
 
 
-def backward_graph(root: Value, inputs: Sequence[Value], masks: bool = True) -> list[Scalar]:
+def backward_graph(
+    root: Value, inputs: Sequence[Value], masks: bool = True, as_traced: bool = False
+) -> list[Scalar]:
     """The backward pass as graph.
 
     Whether a gate is open depends on the data, so that has to be graph as well: a node's mask is
     positive when an open path reaches it. Without `masks` a closed gate merely multiplies by 0,
-    which gives the same gradients whenever they come out finite.
+    which gives the same gradients whenever they come out finite. `as_traced` says that only the
+    graph's shape matters, so a `.data` may have changed since it was built.
     """
     order = topological_order(root)
     wanted = _downstream(order, inputs)
@@ -76,7 +79,7 @@ def backward_graph(root: Value, inputs: Sequence[Value], masks: bool = True) -> 
         if node.op.by_hand:
             _require_linear(node, _as_value(upstream).data)
         mask = _any_open(openings.pop(node))
-        for operand, local in zip(node.operands, _locals_as_graph(node)):
+        for operand, local in zip(node.operands, _locals_as_graph(node, as_traced)):
             if operand not in wanted or (node.op.gate and _is(local, 0)):
                 continue
             opening = _edge_mask(node, local, mask) if masks else None
@@ -140,15 +143,23 @@ def _sum_of_products(terms: list[tuple[Scalar, Scalar]]) -> Any:
     return dot(upstreams, locals_)
 
 
-def _locals_as_graph(node: Value) -> Sequence[Scalar]:
+def is_stale(node: Value) -> bool:
+    """Whether the operands, as they are now, would give another value or other derivatives."""
+    op = node.op
+    if op.rule is None or op.value is None:
+        return False
+    numbers = [operand.data for operand in node.operands]
+    now = (op.value(*numbers), *op.rule(ieee, node.data, *numbers))
+    then = (node.data, *node.partials)
+    return now != then and not all(map(ieee.same, now, then))
+
+
+def _locals_as_graph(node: Value, as_traced: bool = False) -> Sequence[Scalar]:
     op = node.op
     if op.rule is None or op.value is None:
         # Only the numbers are known. They still depend on the operands, in a way that has no rule.
         return [Value(local, node.operands, f"{node._op}′") for local in local_derivatives(node)]
-    numbers = [operand.data for operand in node.operands]
-    now = (op.value(*numbers), *op.rule(ieee, node.data, *numbers))
-    then = (node.data, *node.partials)
-    if now != then and not all(map(ieee.same, now, then)):
+    if not as_traced and is_stale(node):
         raise RuntimeError(
             f"a .data has changed since {node._op!r} ({place(node._code, node._offset)}) was "
             "computed. Run the forward pass again before differentiating it"
@@ -185,7 +196,7 @@ class _Run:
     def result(self, items: Sequence[Scalar], shape: tuple[int, ...]) -> Any:
         if self.differentiable:
             return shaped([_as_value(item) for item in items], shape, object)
-        return shaped([_as_value(item).data for item in items], shape, float)
+        return shaped([_as_value(item).item() for item in items], shape, float)
 
     def jacobian(self) -> Any:
         entries = [each for out in self.outputs for each in backward_graph(out, self.inputs)]

@@ -135,6 +135,9 @@ SECH2 = _define("sech2", ieee.sech2, lambda m, out, a: (-2.0 * m.tanh(a) * out,)
                 "-2 * tanh(a) * out")
 STEP  = _define("step",  ieee.step,  lambda m, out, a: (0.0,),        "0",      gate=True)
 SHARE = _define("share", ieee.share, lambda m, out, a, b: (0.0, 0.0), "0", "0", gate=True)
+
+# What `detach()` leaves in a graph that is being compiled.
+DETACH = _define("detach", operator.pos, lambda m, out, a: (0.0,), "0", formula="a", gate=True)
 # fmt: on
 
 

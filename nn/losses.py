@@ -20,6 +20,7 @@ from autograd.functions import (
     total,
     where,
 )
+from autograd.requirements import require
 
 
 def mse(output: Any, target: Any) -> Any:
@@ -38,9 +39,8 @@ def hinge(output: Any, target: Any) -> Any:
     0.75
     """
     pairs = _pairs(output, target)
-    for t in (_peek(t) for _, t in pairs):
-        if t not in (-1, 1):
-            raise ValueError(f"hinge takes targets of -1 and 1, got {t:g}. For 0/1, use 2*y - 1")
+    for _, t in pairs:
+        require(t, _is_sign)
     return _mean([relu(1 - t * o) for o, t in pairs])
 
 
@@ -53,11 +53,7 @@ def binary_cross_entropy(output: Any, target: Any) -> Any:
     pairs = _pairs(output, target)
     _check_probabilities((t for _, t in pairs), "binary_cross_entropy")
     for p, _ in pairs:
-        if (number := _peek(p)) < 0 or number > 1:
-            raise ValueError(
-                f"binary_cross_entropy takes an output from 0 to 1, got {number:g}. End the model "
-                "with a sigmoid, or use binary_cross_entropy_with_logits"
-            )
+        require(p, _is_output_probability)
     return _mean(
         [-(t * maximum(log(p), -100) + (1 - t) * maximum(log1p(-p), -100)) for p, t in pairs]
     )
@@ -94,8 +90,7 @@ def cross_entropy(output: Any, target: Any) -> Any:
         return total([t * (normaliser - z) for z, t in pairs])
 
     (index,) = targets
-    if _peek(index) not in range(len(logits)):
-        raise ValueError(f"expected a class from 0 to {len(logits) - 1}, got {_peek(index):g}")
+    require(index, functools.partial(_is_class, len(logits)))
     if isinstance(index, Value):  # the choice of class is part of the graph, so it can be compiled
         chosen = [where(abs(sign(index - k)), 0.0, z) for k, z in enumerate(shifted)]
         return normaliser - total(chosen)
@@ -141,12 +136,28 @@ def _mean(terms: list[Any]) -> Any:
     return terms[0] if len(terms) == 1 else total(terms) / len(terms)
 
 
-def _peek(thing: Scalar) -> float:
-    """The number, for checking only: the graph never depends on it."""
-    return thing.data if isinstance(thing, Value) else thing
+def _is_sign(t: float) -> None:
+    if t not in (-1, 1):
+        raise ValueError(f"hinge takes targets of -1 and 1, got {t:g}. For 0/1, use 2*y - 1")
+
+
+def _is_class(classes: int, t: float) -> None:
+    if t not in range(classes):
+        raise ValueError(f"expected a class from 0 to {classes - 1}, got {t:g}")
+
+
+def _is_output_probability(p: float) -> None:
+    if p < 0 or p > 1:
+        raise ValueError(
+            f"binary_cross_entropy takes an output from 0 to 1, got {p:g}. End the model with a "
+            "sigmoid, or use binary_cross_entropy_with_logits"
+        )
 
 
 def _check_probabilities(targets: Iterable[Scalar], loss: str) -> None:
-    for t in map(_peek, targets):
+    def is_probability(t: float) -> None:
         if not 0 <= t <= 1:
             raise ValueError(f"{loss} takes targets from 0 to 1, got {t:g}")
+
+    for t in targets:
+        require(t, is_probability)

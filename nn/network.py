@@ -145,6 +145,15 @@ class MLP(Module):
         return f"MLP of {self.layers}"
 
 
+def neurons_by_layer(model: object) -> list[list[Neuron]]:
+    """Empty unless the model is made of the three classes above, and nothing else."""
+    if type(model) is Neuron:
+        return [[model]]
+    layers: list[Any] = model.layers if type(model) is MLP else [model]
+    ours = all(type(each) is Layer and {*map(type, each.neurons)} == {Neuron} for each in layers)
+    return [layer.neurons for layer in layers] if ours else []
+
+
 class _Inputs(tuple[Value, ...]):
     """Inputs that are known to be `Value`s, so that a layer's neurons do not each check them."""
 

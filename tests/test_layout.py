@@ -15,7 +15,8 @@ BELOW = {
     "__init__": ["display", "compiler", "primitives"],
     "display": ["analysis"],
     "analysis": ["calculus"],
-    "compiler": ["calculus"],
+    "compiler": ["analysis", "requirements"],  # analysis names the variables in its source
+    "requirements": ["engine"],
     "calculus": ["functions"],
     "primitives": ["functions"],
     "functions": ["engine"],

@@ -12,12 +12,14 @@ from autograd.analysis.checks.fact import Fact, name, some
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import BackwardPass
 from autograd.analysis.words import number
+from autograd.calculus import is_stale
 from autograd.compat import real
 from autograd.engine import Value
 
 
 def stale(graph: Graph) -> list[Fact]:
-    nodes = [i for i, v in enumerate(graph.values) if v.operands and _is_stale(v, graph.foreign)]
+    test = _seems_stale if graph.foreign else is_stale
+    nodes = [i for i, node in enumerate(graph.values) if node.operands and test(node)]
     if not nodes:
         return []
     leaves = dict.fromkeys(v for i in nodes for v in _changed(graph.values[i]))
@@ -29,21 +31,13 @@ def stale(graph: Graph) -> list[Fact]:
     return [Fact("stale", False, nodes[0], message)]
 
 
-def _is_stale(node: Value, foreign: bool) -> bool:
+def _seems_stale(node: Value) -> bool:
+    """In another engine only the value can tell, and a set has lost the order of the operands."""
     numbers = [operand.data for operand in node.operands]
-    op: Any = node.op
-    if foreign:  # only the value can tell, and a set has lost the order of the operands
-        op = BY_SYMBOL.get(op.name.lower())
-        return bool(op and len(op.derivatives) == len(numbers)) and not any(
-            close(op.value(*each), node.data) for each in (numbers, numbers[::-1])
-        )
-    if not (op.value and op.rule):
-        return False
-    now, then = (
-        (op.value(*numbers), *op.rule(ieee, node.data, *numbers)),
-        (node.data, *node.partials),
+    op: Any = BY_SYMBOL.get(node.op.name.lower())
+    return bool(op and len(op.derivatives) == len(numbers)) and not any(
+        close(op.value(*each), node.data) for each in (numbers, numbers[::-1])
     )
-    return now != then and not all(map(ieee.same, now, then))
 
 
 def _changed(node: Value) -> list[Value]:

@@ -1,0 +1,37 @@
+"""Names for generated code: a node has its name from the pictures, and its gradient adds d_."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from autograd.analysis.graph import Graph
+from autograd.compiler.source import Source
+from autograd.compiler.tracing import Trace, as_arguments
+from autograd.engine import Value
+from autograd.functions import total
+
+
+def readable_source(trace: Trace, f: Callable[..., Any]) -> str:
+    tape, slot_of, gradients = trace.backward(masks=False)
+    graph = Graph(total([Value(0.0), *trace.outputs]))
+    # An expression such as `w * x` is no name. Such a node is written out where it is used.
+    called = {
+        node: name.replace("[", "").replace("]", "")
+        for node, name, stem in zip(graph.nodes[1:-1], graph.names[1:-1], graph.stems[1:-1])
+        if node.label or re.fullmatch(r"[\w.\[\]]+", stem)
+    }
+    wishes = [*inspect.signature(f).parameters, *["x"] * len(trace.widths)]
+    for wish, argument in zip(wishes, as_arguments(trace.inputs, trace.widths)):
+        several = isinstance(argument, list)
+        called |= {v: f"{wish}{i}" for i, v in enumerate(argument)} if several else {argument: wish}
+    for i, weight in enumerate(trace.weights):
+        called.setdefault(weight, f"w{i}")
+
+    names = {slot_of[node]: name for node, name in called.items() if node in slot_of}
+    for node, gradient in reversed(gradients.items()):
+        if node in called and isinstance(gradient, Value) and gradient in slot_of:
+            names.setdefault(slot_of[gradient], f"d_{called[node]}")
+    return Source(tape, names, backward_from=max(tape.given, tape.results[0] + 1)).text

@@ -1,0 +1,156 @@
+"""Grouping a tape's instructions into as few array operations as will do.
+
+Instructions of one depth cannot depend on one another, so those with one operation run together.
+Sums of products that share one side are a matrix product: that is all it takes to find a layer.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from autograd import ops
+from autograd.compiler.tape import Instruction, Tape
+
+ONE = -1  # the slot of a 1 for each sample
+Grid = list[list[int]]
+
+
+@dataclass(frozen=True)
+class Group:
+    """For a matrix product, each of `operands` is (*weights, *shared inputs, bias)."""
+
+    op: ops.Op
+    slots: list[int]
+    operands: list[tuple[int, ...]]
+    matrix: bool = False
+
+
+@dataclass(frozen=True)
+class Products:
+    """Adds the sum over samples of left[i]·right[j] to result[i][j]. With no grid, j = i."""
+
+    left: list[int]
+    right: list[int]
+    results: Grid
+    grid: bool
+
+
+class Schedule:
+    """With `summed`, the results are wanted only as sums over the samples."""
+
+    def __init__(self, tape: Tape, summed: bool) -> None:
+        self.tape = tape
+        # A slot varies if it depends on the sample. The others are computed once for a batch.
+        self.varies = [True] * tape.inputs + [False] * tape.weights
+        for instruction in tape.instructions:
+            self.varies.append(any(map(self.varies.__getitem__, instruction.operands)))
+        self.varies.append(True)  # ONE
+        self._absorbed: set[int] = set()
+        terms = self._terms() if summed else []
+
+        # A slot's address is its row among those of its kind. A group's rows are consecutive.
+        self.address = {slot: slot for slot in range(tape.inputs)} | {ONE: tape.inputs}
+        self.address |= {tape.inputs + n: n for n in range(tape.weights)}
+        self.rows = {True: tape.inputs + 1, False: tape.weights}
+        self.constants = {s: each.constant for s, each in tape.numbered() if not each.operands}
+        self._place(list(self.constants))
+        self.groups: list[Group] = []
+        for level in self._levels():
+            for group in self._groups(level):
+                self._place(group.slots)
+                self.groups.append(group)
+        self.products = self._products(terms)
+
+    @property
+    def numbers_a_sample(self) -> int:
+        """At most this many are held for each sample, copies of operands included."""
+        read = sum(len(g.operands[0]) * (1 if g.matrix else len(g.slots)) for g in self.groups)
+        read += sum(len(each.left) + len(each.right) for each in self.products)
+        return self.rows[True] + read + (0 if self.products else len(self.tape.results))
+
+    def _place(self, slots: list[int]) -> None:
+        for slot in slots:
+            self.address[slot] = self.rows[self.varies[slot]]
+            self.rows[self.varies[slot]] += 1
+
+    def _terms(self) -> list[tuple[int, int, int]]:
+        """Each result as a sum of products (result, a, b), which are not stored for each sample."""
+        tape, uses, terms = self.tape, self.tape.uses(), []
+        pending = list(enumerate(tape.results))
+        for result, slot in pending:
+            own = slot >= tape.given and uses[slot] == 1
+            op, operands, _ = tape.instructions[slot - tape.given] if own else Instruction(ops.LEAF)
+            if op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DOT) or not self.varies[slot]:
+                terms.append((result, slot, ONE))
+                continue
+            self._absorbed.add(slot)
+            half = len(operands) // 2 if op in (ops.MUL, ops.DOT) else 0
+            terms += [(result, a, b) for a, b in zip(operands[:half], operands[half:])]
+            pending += [(result, operand) for operand in operands[2 * half :]]
+        zeros = {s for s, each in tape.numbered() if not each.operands and each.constant == 0}
+        return [(result, a, b) for result, a, b in terms if not (a in zeros and b == ONE)]
+
+    def _levels(self) -> list[list[tuple[int, Instruction]]]:
+        depths = [0] * len(self.varies)
+        levels = defaultdict(list)
+        for slot, instruction in self.tape.numbered():
+            if instruction.operands and slot not in self._absorbed:
+                depths[slot] = 1 + max([depths[operand] for operand in instruction.operands])
+                levels[depths[slot]].append((slot, instruction))
+        return [levels[depth] for depth in sorted(levels)]
+
+    def _groups(self, level: list[tuple[int, Instruction]]) -> list[Group]:
+        varies, address = self.varies, self.address
+        alike: dict[Hashable, list[tuple[int, tuple[int, ...]]]] = defaultdict(list)
+        by_inputs: dict[Hashable, list[tuple[int, tuple[int, ...]]]] = defaultdict(list)
+        for slot, (op, operands, _) in level:
+            half = len(operands) // 2
+            pairs = list(zip(operands[:half], operands[half:])) if op is ops.DOT else []
+            if pairs and all(varies[a] != varies[b] for a, b in pairs):
+                pairs = [(b, a) if varies[a] else (a, b) for a, b in pairs]
+                weights, inputs = zip(*sorted(pairs, key=lambda pair: address[pair[1]]))
+                by_inputs[inputs].append((slot, (*weights, *inputs, operands[-1])))
+            else:
+                alike[op, tuple([varies[each] for each in operands])].append((slot, operands))
+
+        def group(op: ops.Op, members: list[tuple[int, tuple[int, ...]]], matrix: bool) -> Group:
+            # In the order of their operands, which can then be read in place.
+            members.sort(key=lambda member: [address[slot] for slot in member[1][:3]])
+            return Group(op, [slot for slot, _ in members], [each for _, each in members], matrix)
+
+        groups = []
+        for members in by_inputs.values():
+            if len(members) == 1 and len(by_inputs) > 4:  # too many to give each a call
+                alike[ops.DOT, tuple([varies[each] for each in members[0][1]])] += members
+            else:
+                groups.append(group(ops.DOT, members, matrix=True))
+        return groups + [group(key[0], members, False) for key, members in alike.items()]  # type: ignore[index]
+
+    def _products(self, terms: list[tuple[int, int, int]]) -> list[Products]:
+        """Left factors that meet the same right factors form a grid, which is a matrix product."""
+        varies, address = self.varies, self.address
+        partners = defaultdict(list)
+        loose = defaultdict(list)
+        for result, a, b in terms:
+            if varies[a] and varies[b]:
+                partners[a, b == ONE].append((address[b], b, result))
+            else:
+                loose[varies[a], varies[b] and b != ONE, b == ONE].append((result, a, b))
+        grids = defaultdict(list)
+        for (a, _), row in sorted(partners.items(), key=lambda item: address[item[0][0]]):
+            row.sort()
+            grids[tuple([b for _, b, _ in row])].append((a, [result for *_, result in row]))
+
+        products = []
+        for right, rows in grids.items():
+            if len(rows) * len(right) >= 4 or len(grids) <= 4:
+                left = [a for a, _ in rows]
+                products.append(Products(left, list(right), [each for _, each in rows], grid=True))
+            else:
+                loose[True, True, False] += [(r, a, b) for a, rs in rows for r, b in zip(rs, right)]
+        for pairs in loose.values():
+            results, left, right_ = map(list, zip(*sorted(pairs)))
+            products.append(Products(left, right_, [[result] for result in results], grid=False))
+        return products

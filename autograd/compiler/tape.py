@@ -1,0 +1,107 @@
+"""The tape: a graph as a straight list of instructions. This is all that a back end sees.
+
+Every number has a slot. First come one sample's `inputs`, then the `weights`, which are the same
+for every sample, then one slot for each instruction. An instruction reads earlier slots only:
+
+    slots = [*sample, *weights]
+    for op, operands, constant in tape.instructions:
+        slots.append(constant if op is LITERAL else op.value(*(slots[i] for i in operands)))
+    return [slots[i] for i in tape.results]
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from autograd import ops
+from autograd.compiler.guard import NotCompilable
+from autograd.engine import Value, topological_order
+from autograd.functions import Scalar
+from autograd.ops import LITERAL, Op
+from autograd.origin import place
+
+
+class Instruction(NamedTuple):
+    op: Op
+    operands: tuple[int, ...] = ()
+    constant: float = 0.0
+
+
+@dataclass(frozen=True)
+class Tape:
+    inputs: int
+    weights: int
+    instructions: list[Instruction]
+    results: list[int]
+
+    @property
+    def given(self) -> int:
+        return self.inputs + self.weights
+
+    def numbered(self) -> Iterator[tuple[int, Instruction]]:
+        return enumerate(self.instructions, self.given)
+
+    def uses(self) -> list[int]:
+        """How many instructions and results read each slot."""
+        uses = [0] * (self.given + len(self.instructions))
+        for operands in (self.results, *(each.operands for each in self.instructions)):
+            for slot in operands:
+                uses[slot] += 1
+        return uses
+
+
+def flatten(
+    inputs: Sequence[Value], weights: Sequence[Value], results: Sequence[Scalar]
+) -> tuple[Tape, dict[Value, int]]:
+    """The tape that computes `results`, and each node's slot. Other leaves become constants.
+
+    Only what the results need is on it, and a repeated computation is on it once.
+    """
+    slot_of = {node: slot for slot, node in enumerate([*inputs, *weights])}
+    given = len(slot_of)
+    instructions: list[Instruction] = []
+    known: dict[object, int] = {}
+
+    def emit(key: object, instruction: Instruction) -> int:
+        if key not in known:
+            known[key] = given + len(instructions)
+            instructions.append(instruction)
+        return known[key]
+
+    def slot(thing: Scalar) -> int:
+        if isinstance(thing, Value) and thing in slot_of:
+            return slot_of[thing]
+        number = thing.data if isinstance(thing, Value) else float(thing)
+        return emit(repr(number), Instruction(LITERAL, (), number))  # repr tells −0 from 0
+
+    for result in results:
+        if isinstance(result, Value) and result not in slot_of:
+            for node in topological_order(result, slot_of):
+                if node.operands:
+                    op, operands = _simplified(node)
+                    slots = tuple([slot(operand) for operand in operands])
+                    same = op in (ops.POS, ops.DETACH)
+                    slot_of[node] = slots[0] if same else emit((op, slots), Instruction(op, slots))
+    result_slots = [slot(result) for result in results]
+    return Tape(len(inputs), len(weights), instructions, result_slots), slot_of
+
+
+def _simplified(node: Value) -> tuple[Op, tuple[Value, ...]]:
+    """Only rewrites that give the same bits, for inf and NaN too."""
+    op, operands = node.op, node.operands
+    if op.value is None:
+        raise NotCompilable(
+            f"{node._op!r} ({place(node._code, node._offset)}) is built by hand, so it cannot be "
+            "run on other numbers. Define it with primitive()"
+        )
+    if op in (ops.MUL, ops.DIV, ops.POW):
+        a, b = operands
+        if b.op is LITERAL and b.data == 1:
+            return ops.POS, (a,)
+        if op is ops.MUL and a.op is LITERAL and a.data == 1:
+            return ops.POS, (b,)
+        if op is ops.POW and b.op is LITERAL and b.data == 2:
+            return ops.MUL, (a, a)
+    return op, operands

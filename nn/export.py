@@ -1,0 +1,43 @@
+"""A network as PyTorch's, for those who outgrow scalars."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nn.module import Module
+from nn.network import neurons_by_layer
+
+
+def to_torch(model: Module) -> Any:
+    """An equal `torch.nn.Sequential`, in float64, from a `Neuron`, `Layer` or `MLP`."""
+    layers = neurons_by_layer(model)
+    if not layers:
+        raise TypeError(f"to_torch takes a Neuron, Layer or MLP, got a {type(model).__name__}")
+    try:
+        import torch
+    except ImportError as error:
+        raise ImportError("to_torch needs PyTorch: pip install torch") from error
+
+    class Sign(torch.nn.Module):  # type: ignore[misc]
+        forward = staticmethod(torch.sign)
+
+    known = {
+        "relu": torch.nn.ReLU,
+        "tanh": torch.nn.Tanh,
+        "sigmoid": torch.nn.Sigmoid,
+        "sign": Sign,
+    }
+    modules = []
+    for n, neurons in enumerate(layers):
+        activation, *others = {neuron.activation for neuron in neurons}
+        if others or not isinstance(activation, str):
+            raise ValueError(
+                f"to_torch needs one named activation for each layer, unlike layer {n}"
+            )
+        linear = torch.nn.Linear(len(neurons[0].w), len(neurons), dtype=torch.float64)
+        linear.weight.data = linear.weight.new_tensor(
+            [[w.data for w in each.w] for each in neurons]
+        )
+        linear.bias.data = linear.bias.new_tensor([each.b.data for each in neurons])
+        modules += [linear] if activation == "linear" else [linear, known[activation]()]
+    return torch.nn.Sequential(*modules)

@@ -1,0 +1,86 @@
+"""What `fit` minimises: a model, a loss and a penalty on checked data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.calculus import flatten
+from autograd.compiler.arrays import Array
+from autograd.compiler.kernel import BadRow
+from autograd.compiler.tables import as_array, cell, side_by_side
+from autograd.engine import Value
+from nn.losses import binary_cross_entropy_with_logits, cross_entropy
+from nn.module import Module
+from nn.running import Eager, holding, prepare
+
+
+class Objective:
+    def __init__(
+        self,
+        model: Module,
+        X: Any,
+        y: Any,
+        loss: Callable[[Any, Any], Any],
+        penalty: Callable[[list[Value]], Any] | None,
+        trained: list[Value],
+        prefix: str = "",
+        warn: bool = True,
+    ) -> None:
+        names = f"{prefix}X", f"{prefix}y"
+        arrays = {name: as_array(data, name, finite=True) for name, data in zip(names, (X, y))}
+        self.table, widths = side_by_side(arrays)
+        everything = model.parameters()
+
+        def one_sample(x: Any, target: Any) -> Any:
+            output = model(x)  # type: ignore[operator]
+            if loss in (cross_entropy, binary_cross_entropy_with_logits):
+                _require_logits(output, loss.__name__)
+            result = loss(output, target)
+            if not isinstance(result, Value | float | int):
+                raise ValueError(f"the loss must give one number a sample, got {result!r:.60}")
+            return result + penalty(everything) if penalty else result
+
+        self._trained, self._eager = trained, Eager(one_sample, trained, widths)
+        try:
+            self.runner = prepare(one_sample, trained, self.table, widths, warn)
+            self.runner.validate(self.table, self.runner.weights())
+            # The runner's weights are the trained ones, then any other Values that are read.
+            self.weights, self.frozen = np.split(self.runner.weights(), [len(trained)])
+        except BadRow as bad:
+            column = -1 if bad.column is None else bad.column - (widths[0] or 1)
+            where = cell(y, names[1], bad.row, column) if column >= 0 else None
+            raise ValueError(f"{where or f'{prefix}row {bad.row}'}: {bad.cause}") from bad.__cause__
+
+    def post_mortem(self, rows: Any, weights: Array) -> str:
+        """Find the first of `rows` that is not finite at these weights, and replay it eagerly."""
+        from autograd.display.findings import diagnose
+
+        while len(rows) > 1:
+            half = rows[: len(rows) // 2]
+            rows = rows[len(half) :] if self.runner.means(self.table[half], weights)[1] else half
+        with holding(self._trained, weights):
+            root = self._eager.graph(self.table[rows[0]]) + Value(0.0)
+            causes = [
+                f for f in diagnose(root) if f.kind in ("nan", "inf", "singular", "exploding")
+            ]
+        if not causes:
+            return "Each sample is finite, but their sum overflowed. Lower the learning rate."
+        return f"Row {rows[0]} shows why:\n{causes[0]}"
+
+
+def _require_logits(output: Any, loss: str) -> None:
+    def squashed(node: Any) -> bool:
+        if not isinstance(node, Value):
+            return False
+        shape = [node.op, *(operand.op for operand in node.operands)]
+        return node.op is ops.SIGMOID or shape == [ops.DIV, ops.EXP, ops.TOTAL]
+
+    if all(map(squashed, flatten(output, "the model's output")[0])):
+        raise ValueError(
+            f"{loss} takes logits, but the model ends in a sigmoid or softmax. Give it a linear "
+            "output, or use binary_cross_entropy with a sigmoid"
+        )

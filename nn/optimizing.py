@@ -1,0 +1,134 @@
+"""Optimizers, with PyTorch's argument names and update rules.
+
+A rule works on all the parameters as one array. `step()` wraps it for a hand-written loop, and
+`fit` calls it directly.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.arrays import Array
+from autograd.compiler.jit import as_parameters
+from autograd.engine import Value
+
+
+class Optimizer(ABC):
+    def __init__(self, params: Iterable[Value], lr: float, weight_decay: float) -> None:
+        self.params = as_parameters(params)
+        if not self.params:
+            raise ValueError("an optimizer needs parameters, such as model.parameters()")
+        self.lr = _within("lr", lr)
+        self.weight_decay = _within("weight_decay", weight_decay)
+        self._state: Any = None  # replaced, never changed, so that `fit` can go back a step
+
+    def step(self) -> None:
+        """Move each parameter by its `.grad`."""
+        w = np.array([p.data for p in self.params], dtype=float)
+        g = np.array([p.grad for p in self.params], dtype=float)
+        with np.errstate(all="ignore"):
+            for p, data in zip(self.params, self._update(w, g).tolist()):
+                p.data = data
+
+    def zero_grad(self) -> None:
+        for p in self.params:
+            p.grad = 0.0
+
+    @abstractmethod
+    def _update(self, w: Array, g: Array) -> Array:
+        """The new weights, from the weights and their gradients."""
+
+
+class SGD(Optimizer):
+    """Gradient descent, with optional momentum.
+
+    >>> w = Value(1.0)
+    >>> optimizer = SGD([w], lr=0.25)
+    >>> (w * w).backward()
+    >>> optimizer.step()
+    >>> w.data
+    0.5
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-3,
+        momentum: float = 0,
+        dampening: float = 0,
+        weight_decay: float = 0,
+        nesterov: bool = False,
+    ) -> None:
+        super().__init__(params, lr, weight_decay)
+        if nesterov and (not momentum or dampening):
+            raise ValueError("nesterov needs a momentum, and no dampening")
+        self.momentum = _within("momentum", momentum)
+        self.dampening, self.nesterov = _within("dampening", dampening), nesterov
+
+    def _update(self, w: Array, g: Array) -> Array:
+        if self.weight_decay:
+            g = g + self.weight_decay * w
+        if self.momentum:
+            v = g if self._state is None else self.momentum * self._state + (1 - self.dampening) * g
+            self._state = v
+            g = g + self.momentum * v if self.nesterov else v
+        return w - self.lr * g
+
+
+class Adam(Optimizer):
+    """Steps of about `lr` each: the mean gradient, divided by its root mean square."""
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+    ) -> None:
+        super().__init__(params, lr, weight_decay)
+        self.betas = tuple(_within("each of betas", beta, below=1) for beta in betas)
+        self.eps = _within("eps", eps)
+
+    def _update(self, w: Array, g: Array) -> Array:
+        if self.weight_decay:
+            w, g = self._decay(w, g)
+        (beta1, beta2), (t, mean, square) = self.betas, self._state or (0, 0.0, 0.0)
+        t += 1
+        mean = beta1 * mean + (1 - beta1) * g
+        square = beta2 * square + (1 - beta2) * g * g
+        self._state = t, mean, square
+        # Both averages start from 0. Dividing by 1 − βᵗ takes that bias out.
+        size = np.sqrt(square / (1 - beta2**t)) + self.eps
+        return w - self.lr / (1 - beta1**t) * mean / size
+
+    def _decay(self, w: Array, g: Array) -> tuple[Array, Array]:
+        return w, g + self.weight_decay * w
+
+
+class AdamW(Adam):
+    """Adam whose weight decay shrinks the weights directly, and not through the gradient."""
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+    ) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay)
+
+    def _decay(self, w: Array, g: Array) -> tuple[Array, Array]:
+        return w * (1 - self.lr * self.weight_decay), g
+
+
+def _within(name: str, number: float, below: float = math.inf) -> float:
+    if not 0 <= number < below:
+        raise ValueError(f"{name} must be at least 0 and below {below}, got {number}")
+    return float(number)

@@ -1,0 +1,115 @@
+"""Running a function of one sample on a whole table: compiled if it can be, else eagerly."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from autograd.calculus import flatten
+from autograd.compat import is_number
+from autograd.compiler.arrays import Array
+from autograd.compiler.kernel import BadRow, Kernel
+from autograd.compiler.tracing import Trace, Widths, as_arguments
+from autograd.engine import Value
+from autograd.origin import is_library
+
+
+class Datum(Value):
+    """A number from the data. No gradient is wanted for it, so it can also act as a float."""
+
+    __slots__ = ()
+    __hash__ = Value.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self.data == other if is_number(other) else self is other
+
+    def __float__(self) -> float:  # type: ignore[override]
+        return self.data
+
+    def __int__(self) -> int:
+        return int(self.data)
+
+    def __index__(self) -> int:
+        if not self.data.is_integer():
+            raise ValueError(f"expected a whole number as an index, got {self.data}")
+        return int(self.data)
+
+
+class Eager:
+    """What a `Kernel` does, by building every sample's graph."""
+
+    def __init__(self, f: Callable[..., Any], parameters: list[Value], widths: Widths) -> None:
+        self._f, self._parameters, self._widths = f, parameters, widths
+
+    def weights(self) -> Array:
+        return np.array([p.data for p in self._parameters], dtype=float)
+
+    def graph(self, sample: Array) -> Any:
+        return self._f(*as_arguments([Datum(x) for x in sample.tolist()], self._widths))
+
+    def outputs(self, table: Array, weights: Array) -> Array:
+        with holding(self._parameters, weights):
+            rows = (flatten(self.graph(sample), "the result")[0] for sample in table)
+            return np.array(
+                [[x.data if isinstance(x, Value) else x for x in row] for row in rows], dtype=float
+            )
+
+    def means(self, table: Array, weights: Array) -> tuple[Array, bool]:
+        with holding(self._parameters, weights):
+            total = 0.0
+            for sample in table:
+                loss = self.graph(sample) + Value(0.0)  # it may be a plain number
+                loss.backward()
+                total += loss.data
+            means = np.array([total, *(p.grad for p in self._parameters)]) / len(table)
+        return means, bool(np.isfinite(means).all())
+
+    def validate(self, table: Array, weights: Array) -> None:
+        for row, sample in enumerate(table):
+            try:
+                self.graph(sample)
+            except ValueError as error:
+                raise BadRow(error, row, None) from error
+
+
+@contextmanager
+def holding(parameters: Sequence[Value], weights: Array) -> Iterator[None]:
+    """For a while, the parameters have these numbers and no gradient."""
+    before = [(p.data, p.grad) for p in parameters]
+    try:
+        for p, data in zip(parameters, weights.tolist()):
+            p.data, p.grad = data, 0.0
+        yield
+    finally:
+        for p, (data, grad) in zip(parameters, before):
+            p.data, p.grad = data, grad
+
+
+def prepare(
+    f: Callable[..., Any], parameters: list[Value], table: Array, widths: Widths, warn: bool = True
+) -> Kernel | Eager:
+    eager = Eager(f, parameters, widths)
+    try:
+        return Kernel(Trace(f, parameters, table[0].tolist(), widths))
+    except ValueError as error:
+        raise BadRow(error, 0, None) from None
+    except TypeError as error:  # jit's refusals, and a Value used as a float or an index
+        reason = str(error)
+    eager.validate(table[:1], eager.weights())  # a plain mistake raises here, with no warning
+    if warn:
+        warnings.warn(f"running eagerly, which is much slower: {reason}", stacklevel=_depth())
+    return eager
+
+
+def _depth() -> int:
+    """The `stacklevel` of the user's own line, for our caller."""
+    frames = traceback.walk_stack(sys._getframe(1))
+    return next(
+        n for n, (f, _) in enumerate(frames, 1) if not is_library[f.f_globals.get("__name__")]
+    )

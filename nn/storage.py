@@ -1,0 +1,130 @@
+"""Models as JSON. `docs/training.md` describes the format."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import sys
+import uuid
+from pathlib import Path
+from typing import Any
+
+from nn.module import Module
+from nn.network import ACTIVATIONS, MLP, Layer, Neuron, neurons_by_layer
+
+VERSION = 1
+
+
+def save(model: Module, path: str | os.PathLike[str]) -> None:
+    """Write the architecture and the exact weights. A file is replaced whole or not at all."""
+    if not isinstance(model, Module):
+        raise TypeError(f"expected save(model, path), got {model!r:.60} as the model")
+    parameters = [(name, float(p.data)) for name, p in model.named_parameters()]
+    for name, data in parameters:
+        if not math.isfinite(data):
+            raise ValueError(f"the parameter {name} is {data}, so the model was not saved")
+    head = {"format": "stepgrad", "version": VERSION, "architecture": architecture(model)}
+    lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+    lines += ['  "parameters": [', ",\n".join(f"    {json.dumps(p)}" for p in parameters), "  ]"]
+
+    target = Path(path).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write("\n".join(["{", *lines, "}\n"]))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def architecture(model: Module) -> dict[str, Any] | None:
+    """None for what only code can rebuild: a user's class, or an activation function."""
+    layers = neurons_by_layer(model)
+    if not layers or any(callable(n.activation) for neurons in layers for n in neurons):
+        return None
+    described: list[Any] = [
+        {"inputs": len(neurons[0].w), "activations": [n.activation for n in neurons]}
+        for neurons in layers
+    ]
+    size = sum((each["inputs"] + 1) * len(each["activations"]) for each in described)
+    plain = size == len(model.parameters())  # no weight is shared, and none has been added
+    return {"kind": type(model).__name__, "layers": described} if plain else None
+
+
+def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
+    """The saved model. A module of your own loads `into` an instance. No code from the file runs."""
+    try:
+        saved = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged, or is not a saved model: {error}") from None
+    if not isinstance(saved, dict) or saved.get("format") != "stepgrad":
+        raise ValueError(f"{path} is not a saved stepgrad model")
+    version = saved.get("version")
+    if type(version) is int and version > VERSION:
+        raise ValueError(f"{path} has format version {version}, which needs a newer stepgrad")
+    try:
+        _require(type(version) is int and version == VERSION, f"its version is {version!r:.20}")
+        parameters, described = _parameters(saved["parameters"]), saved["architecture"]
+        rebuilt = None if described is None else _rebuilt(described, len(parameters))
+    except (KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path} is damaged: {cause}") from None
+
+    model = rebuilt if into is None else into
+    if model is None:
+        raise ValueError(
+            f"{path} holds a module or an activation of your own. Make an instance, and call "
+            "load(path, into=instance)"
+        )
+    if rebuilt and architecture(model) not in (None, architecture(rebuilt)):
+        raise ValueError(f"{path} holds {rebuilt!r:.200}, which differs from {model!r:.200}")
+    own = sorted(model.named_parameters(), key=lambda pair: pair[0])
+    theirs, ours = [name for name, _ in parameters], [name for name, _ in own]
+    if theirs != ours:
+        odd = min({*theirs} ^ {*ours}, default="a repeated name")
+        raise ValueError(
+            f"{path} does not fit the model: it has {len(theirs)} parameters and the model "
+            f"{len(ours)}, and only one of them has {odd!r:.60}"
+        )
+    for (_, parameter), (_, data) in zip(own, parameters):
+        parameter.data = data
+    return model
+
+
+def _parameters(pairs: Any) -> list[tuple[str, float]]:
+    _require(isinstance(pairs, list), "its parameters are not a list")
+    for pair in pairs:
+        named = isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str)
+        finite = named and type(pair[1]) in (int, float) and abs(pair[1]) <= sys.float_info.max
+        _require(finite, f"expected a name and a finite number, got {pair!r:.60}")
+    return sorted(((name, float(data)) for name, data in pairs), key=lambda pair: pair[0])
+
+
+def _rebuilt(described: Any, size: int) -> Module:
+    kind = described["kind"]
+    shapes = [(layer["inputs"], layer["activations"]) for layer in described["layers"]]
+    _require(all(type(n) is int and n > 0 for n, _ in shapes), "a layer has no number of inputs")
+    expected = sum((inputs + 1) * len(activations) for inputs, activations in shapes)
+    _require(expected == size, f"its layers need {expected} parameters, but it has {size}")
+    sizes = [len(activations) for _, activations in shapes]
+    _require(bool(sizes) and [n for n, _ in shapes[1:]] == sizes[:-1], "its layers do not connect")
+
+    _require(kind in ("MLP", "Layer", "Neuron"), f"its kind is {kind!r:.20}")
+    inputs = shapes[0][0]
+    model: Module = Neuron(inputs, seed=0)  # seeded, to leave the user's `random` alone
+    if kind != "Neuron":
+        model = MLP(inputs, sizes, seed=0) if kind == "MLP" else Layer(inputs, sizes[0], seed=0)
+    for neurons, (_, activations) in zip(neurons_by_layer(model), shapes):
+        for neuron, activation in zip(neurons, activations):
+            _require(activation in ACTIVATIONS, f"it has the activation {activation!r:.20}")
+            neuron.activation = activation
+    return model
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)

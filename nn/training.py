@@ -1,0 +1,187 @@
+"""`fit` and `predict`. The weights stay in one flat array for the whole run."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.arrays import Array
+from autograd.compiler.tables import as_array, side_by_side
+from autograd.engine import Value
+from nn.losses import mse
+from nn.module import Module
+from nn.objective import Objective
+from nn.optimizing import Adam, Optimizer
+from nn.progress import Progress
+from nn.running import Eager, prepare
+
+
+@dataclass(frozen=True, repr=False)
+class History:
+    """One entry an epoch.
+
+    `loss` is the mean over the epoch's batches, each before its step, with the penalty.
+    `validation_loss` is measured after the epoch, without the penalty.
+    """
+
+    loss: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        lasts = [f", {name} {each[-1]:.4g}" for name, each in vars(self).items() if each]
+        return f"<history of {len(self.loss)} epochs{''.join(lasts)}>"
+
+
+@np.errstate(all="ignore")
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    loss: Callable[[Any, Any], Any] = mse,
+    optimizer: Optimizer | None = None,
+    epochs: int = 100,
+    batch_size: int | None = None,
+    penalty: Callable[[list[Value]], Any] | None = None,
+    validation: tuple[Any, Any] | None = None,
+    patience: int | None = None,
+    seed: int | None = None,
+    progress: bool | None = None,
+) -> History:
+    """Minimise the mean of `loss(model(x), target)` plus `penalty(parameters)`.
+
+    By default that is by `Adam(lr=0.01)` on the full batch. With `patience`, it stops after that
+    many epochs without a better loss on `validation=(X, y)`, and keeps the best weights.
+
+    >>> from nn import MLP
+    >>> model = MLP(1, [1], seed=0)
+    >>> history = fit(model, [[0], [1], [2]], [1, 3, 5], epochs=2000)
+    >>> predict(model, [[10]]).round(2)
+    array([21.])
+    """
+    _check_settings(epochs, batch_size, validation, patience)
+    optimizer = _checked(optimizer or Adam(model.parameters(), lr=0.01), model)
+    objective = Objective(model, X, y, loss, penalty, optimizer.params)
+    descent = _Descent(objective, optimizer, batch_size, seed)
+    held_out = None
+    if validation is not None:
+        quiet = isinstance(objective.runner, Eager)
+        held_out = Objective(
+            model, *validation, loss, None, optimizer.params, "validation ", not quiet
+        )
+
+    history, bar = History(), Progress(epochs, progress)
+    best = math.inf, 0, descent.weights
+    try:
+        for epoch in range(epochs):
+            history.loss.append(descent.epoch(epoch))
+            bar.update(history.loss)
+            if held_out:
+                history.validation_loss.append(descent.measure(held_out))
+                if history.validation_loss[-1] < best[0]:
+                    best = history.validation_loss[-1], epoch, descent.weights
+                elif patience is not None and epoch - best[1] >= patience:
+                    break
+        if patience is not None and best[0] < math.inf:
+            descent.weights = best[2]
+        elif epochs:
+            descent.confirm(epochs - 1)
+    finally:  # after Ctrl-C too
+        for parameter, data in zip(optimizer.params, descent.weights.tolist()):
+            parameter.data = data
+        bar.close(history.loss)
+    return history
+
+
+class _Descent:
+    def __init__(
+        self, objective: Objective, optimizer: Optimizer, batch_size: int | None, seed: int | None
+    ) -> None:
+        self.objective, self.optimizer = objective, optimizer
+        self.order = np.arange(len(objective.table))
+        self.size = min(batch_size or len(self.order), len(self.order))
+        self.seed = random.getrandbits(64) if seed is None and self.size < len(self.order) else seed
+        self.shuffler = np.random.default_rng(self.seed)
+        self.weights, self.frozen = objective.weights, objective.frozen
+        self.good = self.weights, optimizer._state
+
+    def epoch(self, number: int) -> float:
+        table, size, optimizer = self.objective.table, self.size, self.optimizer
+        means, frozen = self.objective.runner.means, len(self.frozen)
+        if size < len(table):
+            self.order = self.shuffler.permutation(len(table))
+            table = table[self.order]
+        total = 0.0
+        for start in range(0, len(table), size):
+            batch, weights = table[start : start + size], self.weights
+            found, finite = means(batch, self.everything() if frozen else weights)
+            if not finite:
+                raise self.failure(number, start)
+            self.good = weights, optimizer._state
+            self.weights = optimizer._update(weights, found[1:])
+            total += found.item(0) * len(batch)
+        return total / len(table)
+
+    def everything(self) -> Array:
+        return np.concatenate([self.weights, self.frozen])
+
+    def measure(self, other: Objective) -> float:
+        weights = np.concatenate([self.weights, other.frozen])
+        return float(other.runner.outputs(other.table, weights).mean())
+
+    def confirm(self, epoch: int) -> None:
+        """Nothing has tried the last step's weights yet."""
+        batch = self.objective.table[self.order[: self.size]]
+        if not math.isfinite(self.objective.runner.means(batch, self.everything())[0][0]):
+            raise self.failure(epoch, 0)
+
+    def failure(self, epoch: int, start: int) -> FloatingPointError:
+        weights = self.everything()
+        self.weights, self.optimizer._state = self.good
+        why = self.objective.post_mortem(self.order[start : start + self.size], weights)
+        return FloatingPointError(
+            f"the loss or its gradient stopped being finite in epoch {epoch + 1}. "
+            f"The model has the last good weights. {why}"
+        )
+
+
+def _check_settings(
+    epochs: int, batch_size: int | None, validation: Any, patience: int | None
+) -> None:
+    settings = ("epochs", epochs, 0), ("batch_size", batch_size, 1), ("patience", patience, 0)
+    for name, given, least in settings:
+        if (given is not None or name == "epochs") and not (
+            isinstance(given, numbers.Integral) and given >= least
+        ):
+            raise ValueError(f"{name} must be a whole number from {least} up, got {given!r}")
+    if patience is not None and validation is None:
+        raise ValueError("patience needs validation=(X, y), to tell when the loss stops improving")
+    if validation is not None and not (
+        isinstance(validation, tuple | list) and len(validation) == 2
+    ):
+        raise ValueError(f"validation must be a pair (X, y), got {validation!r:.60}")
+
+
+def _checked(optimizer: Optimizer, model: Module) -> Optimizer:
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError(
+            f"expected an optimizer such as SGD(model.parameters(), lr=0.1), got {optimizer!r:.60}"
+        )
+    if set(optimizer.params).isdisjoint(model.parameters()):
+        raise ValueError("the optimizer holds none of this model's parameters")
+    return optimizer
+
+
+@np.errstate(all="ignore")
+def predict(model: Module, X: Any) -> Array:
+    """The model's outputs for each row of `X`: shape (n,) for one output, else (n, outputs)."""
+    table, widths = side_by_side({"X": as_array(X, "X", finite=True)})
+    runner = prepare(model, [], table, widths)  # type: ignore[arg-type]
+    outputs = runner.outputs(table, runner.weights())
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs

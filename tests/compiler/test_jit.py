@@ -1,0 +1,208 @@
+import math
+import random
+import tracemalloc
+
+import numpy as np
+import pytest
+from graphs import random_program, run
+
+import nn
+from autograd import Value, dot, grad, jit, maximum, primitive, relu, sqrt, tanh, total, where
+from autograd.compiler import kernel
+from autograd.compiler.tracing import Trace
+from autograd.ops import LITERAL
+
+
+@pytest.fixture(params=["python", "numpy", "numpy in parts"])
+def back_end(request, monkeypatch):
+    monkeypatch.setattr(kernel, "OPERANDS_A_CALL", 10**9 if request.param == "python" else 0)
+    if request.param == "numpy in parts":
+        monkeypatch.setattr(kernel, "MOST_NUMBERS", 300)
+
+
+def agrees_with_eager(f, parameters, *arrays):
+    outputs = [
+        f(*([Value(x) for x in a] if np.ndim(a) else Value(a) for a in sample))
+        for sample in zip(*arrays)
+    ]
+    mean = total(outputs) / len(outputs)
+    mean.backward()
+    expected = [mean.data, *(p.grad for p in parameters)]
+    for p in parameters:
+        p.grad = 0.0
+    compiled = jit(f, parameters)
+    close = {"rtol": 1e-10, "atol": 1e-12, "equal_nan": True}
+    np.testing.assert_allclose(compiled(*arrays), [out.data for out in outputs], **close)
+    got = [compiled.backward(*arrays), *(p.grad for p in parameters)]
+    np.testing.assert_allclose(got, expected, **close)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_random_graphs_agree_with_the_eager_engine(seed, back_end):
+    program, point = random_program(seed, inputs=5, length=16, smooth=seed % 2)
+    rng, weights = np.random.default_rng(seed), [Value(x) for x in point[2:]]
+    X = point[:2] + rng.normal(size=(7, 2)) * (0.01 if seed % 2 else 1)
+    if seed % 4 == 0:
+        X[rng.integers(7), rng.integers(2)] = rng.choice([0, math.inf, -math.inf, math.nan])
+    agrees_with_eager(lambda x: run(program, [*x, *weights]), weights, X)
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid", "sign"])
+def test_networks_agree_with_the_eager_engine(activation, back_end):
+    rng, model = np.random.default_rng(0), nn.MLP(4, [6, 5, 3], activation=activation, seed=0)
+    parameters = model.parameters()
+
+    def loss(x, label):
+        return nn.cross_entropy(model(x), label) + 0.1 * nn.l2(parameters) + nn.l1(parameters)
+
+    agrees_with_eager(loss, parameters, rng.normal(size=(9, 4)), rng.integers(3, size=9))
+
+
+def test_shared_weights_agree_with_the_eager_engine(back_end):
+    cell, taps = nn.Layer(3, 2, activation="tanh", seed=0), [Value(0.3), Value(-0.8), Value(0.5)]
+
+    def f(x):
+        state = [0.0, 0.0]
+        for n in range(6):
+            state = cell([dot(taps, x[n : n + 3]), *state])
+        return dot(state, state, x[0]) + dot(taps, [x[1], 2.0, taps[0]])
+
+    agrees_with_eager(f, cell.parameters() + taps, np.random.default_rng(0).normal(size=(5, 8)))
+
+
+huber = primitive(
+    "huber",
+    lambda x: x * x / 2 if abs(x) < 1 else abs(x) - 0.5,
+    lambda x: x if abs(x) < 1 else (1.0 if x > 0 else -1.0),
+)
+sinh = primitive("sinh", math.sinh, math.cosh)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda w, x: sqrt(relu(w * x)),
+        lambda w, x: where(x, sqrt(w * x), w),
+        lambda w, x: sqrt(maximum(w * x, 0)) + w,
+        lambda w, x: (w * x).detach() * w,
+        lambda w, x: huber(w * x) + sinh(w * x),
+        lambda w, x: grad(lambda z: tanh(w * z))(x) ** 2,
+        lambda w, x: w,
+        lambda w, x: x,
+        lambda w, x: Value(3.0),
+    ],
+)
+def test_gates_detach_and_primitives_agree_with_the_eager_engine(f, back_end):
+    w = Value(1.5)
+    agrees_with_eager(lambda x: f(w, x), [w], [0.2, -1.0, 3.0])
+
+
+def test_later_changes_are_seen_and_gradients_add_up():
+    w, scale = Value(2.0), Value(1.0)
+    compiled = jit(lambda x: scale * w * w * x, [w, w])
+    assert compiled([1, 3]).tolist() == [4, 12]
+    w.data, scale.data = 3.0, 10.0
+    assert (compiled.backward([1, 3]), compiled.backward([1, 3])) == (180, 180)
+    assert (w.grad, scale.grad) == (240, 0)
+
+
+def test_several_outputs_and_other_shapes():
+    compiled = jit(lambda x: [total(x), 7], [])
+    assert compiled([[1, 2], [3, 4]]).tolist() == [[3, 7], [7, 7]]
+    assert compiled([[1, 2, 3]]).tolist() == [[6, 7]]
+
+
+def by_hand(x):
+    out = Value(1.0, (x,), "mine")
+    out._backward = lambda: None
+    return out
+
+
+def swallowing(x):
+    try:
+        return x if x > 0 else -x
+    except TypeError:
+        return x
+
+
+@pytest.mark.parametrize(
+    ("f", "remedy"),
+    [
+        (lambda x: x if x > 0 else -x, "where"),
+        (lambda x: x if x else 1, "where"),
+        (lambda x: 1 if x == 1 else x, "where"),
+        (swallowing, "where"),
+        (lambda x: max(x, 0), "maximum"),
+        (lambda x: x * x.data, "detach"),
+        (lambda x: x * x.item(), "detach"),
+        (by_hand, "primitive"),
+        (lambda x: x * random.random(), "fixed when it is traced"),
+    ],
+)
+def test_what_one_trace_cannot_stand_for_is_refused_with_line_and_remedy(f, remedy):
+    with pytest.raises(TypeError, match=rf"test_jit\.py, line \d+.*{remedy}"):
+        jit(f, [])([1.0, -1.0])
+    assert Value(2.0) > 1 and Value(2.0).detach().operands == ()
+
+
+def test_dropout_is_refused_even_when_two_traces_happen_to_agree():
+    with pytest.raises(TypeError, match="random numbers"):
+        jit(lambda x: x * (random.random() < 2), [])([1.0])
+
+
+def test_a_losss_checks_apply_to_every_row():
+    with pytest.raises(ValueError, match=r"row 2: .*class from 0 to 1, got 2"):
+        jit(lambda x, t: nn.cross_entropy([x, -x], t - 1), [])([0, 0, 0], [1, 2, 3])
+
+
+def test_the_source_runs_alone_and_reads_like_the_derivation():
+    w, b = Value(-3.0), Value(6.5)
+
+    def f(x):
+        s = w * x + b
+        out = tanh(s)
+        return out
+
+    compiled = jit(f, [w, b])
+    compiled([2.0])
+    assert "    s = w * x + b\n    out = tanh(s)\n" in compiled.source
+    assert "    d_s = sech2(s)\n    d_w = d_s * x\n" in compiled.source
+    namespace = {}
+    exec(compiled.source, namespace)
+    slope = math.cosh(0.5) ** -2
+    assert namespace["run"]([2], [-3, 6.5]) == pytest.approx([math.tanh(0.5), 2 * slope, slope])
+
+
+@pytest.mark.parametrize(
+    "label", ["a\nraise SystemExit", "lambda", "tanh", "x", "ﬁ", "2", "权重", "-"]
+)
+def test_any_label_becomes_a_harmless_name(label):
+    a, b = Value(2.0, label=label), Value(3.0, label=label)
+    compiled = jit(lambda x: tanh(x) + a * b, [a, b])
+    compiled([0.0])
+    namespace = {}
+    exec(compiled.source, namespace)
+    assert namespace["run"]([0], [2, 3]) == [6, 3, 2]
+
+
+def test_the_tape_has_no_dead_or_repeated_node_and_runs_as_documented():
+    def f(x):
+        x.exp()
+        return tanh(x * 2) + tanh(x * 2)
+
+    tape = Trace(f, [], [0.0], (None,)).forward
+    assert [each.op.name for each in tape.instructions] == ["literal", "mul", "tanh", "add"]
+    slots = [0.25]
+    for op, operands, constant in tape.instructions:
+        slots.append(constant if op is LITERAL else op.value(*(slots[i] for i in operands)))
+    assert [slots[i] for i in tape.results] == [2 * math.tanh(0.5)]
+
+
+def test_memory_does_not_grow_with_the_rows():
+    model, X = nn.MLP(1, [50, 1], seed=0), np.zeros(200_000)
+    compiled = jit(model, model.parameters())
+    tracemalloc.start()
+    compiled.backward(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6  # all rows at once would take 400 MB
