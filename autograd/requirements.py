@@ -17,6 +17,10 @@ collected: ContextVar[list[tuple[Value, Check]] | None] = ContextVar("collected"
 
 
 def require(thing: Value | float, check: Check) -> None:
-    check(thing.data if isinstance(thing, Value) else thing)
-    if isinstance(thing, Value) and (checks := collected.get()) is not None:
+    if not isinstance(thing, Value):
+        return check(thing)
+    checks = collected.get()
+    if checks is not None:
         checks.append((thing, check))
+    if checks is None or thing.operands:  # an input is checked later, when its place can be told
+        check(thing.data)

@@ -112,9 +112,15 @@ def _shifted(logits: list[Scalar]) -> list[Scalar]:
     """Less their maximum, so that exp cannot overflow. Softmax ignores a shift: it is detached."""
     if not logits:
         raise ValueError("expected at least one logit, got none")
-    top = functools.reduce(maximum, logits)
+    top = _largest(logits)
     top = top.detach() if isinstance(top, Value) else top
     return [z - top for z in logits]
+
+
+def _largest(items: list[Scalar]) -> Any:
+    """By halves, so that the compiler can compare many pairs at once."""
+    half = len(items) // 2
+    return maximum(_largest(items[:half]), _largest(items[half:])) if half else items[0]
 
 
 def _as_list(thing: Any) -> list[Scalar]:

@@ -44,18 +44,18 @@ def plot_boundary(
     points, labels = as_array(X, "X", finite=True), as_array(y, "y", finite=True)
     if side_by_side({"X": points, "y": labels})[1][0] != 2:
         raise ValueError(f"plot_boundary needs X with 2 columns, got the shape {points.shape}")
-    labels = labels.argmax(axis=1) if labels.size > len(labels) else labels.ravel()
+    classes: Any = labels.argmax(axis=1) if labels.size > len(labels) else labels.ravel()
     margins = 0.15 * np.ptp(points, axis=0) + 0.1
     across, up = np.linspace(points.min(axis=0) - margins, points.max(axis=0) + margins, 200).T
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     scores, at_points = np.split(predict(model, np.vstack([grid, points])), [len(grid)])
     if scores.ndim == 1:
         if threshold is None:
-            like_probabilities = set(labels) <= {0, 1} and np.abs(at_points - 0.5).max() <= 1
+            like_probabilities = set(classes) <= {0, 1} and np.abs(at_points - 0.5).max() <= 1
             threshold = 0.5 if like_probabilities else 0.0
-        scores, labels = (
+        scores, classes = (
             np.stack([np.full_like(scores, threshold), scores], axis=1),
-            1.0 * (labels > 0),
+            classes > 0,
         )
 
     ax = _axis(ax)
@@ -66,7 +66,7 @@ def plot_boundary(
             ax.contourf(across, up, lead, [0, np.inf], colors=[colour], alpha=0.16)
         if lead.min() < 0 < lead.max():
             ax.contour(across, up, lead, [0], colors=INK, linewidths=1)
-        ax.scatter(*points[labels == k].T, color=colour, marker="os^Dv"[k % 5], s=22, zorder=3)
+        ax.scatter(*points[classes == k].T, color=colour, marker="os^Dv"[k % 5], s=22, zorder=3)
     ax.set(xlabel="x₁", ylabel="x₂", xlim=across[[0, -1]], ylim=up[[0, -1]])
     return ax
 

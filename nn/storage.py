@@ -56,7 +56,7 @@ def architecture(model: Module) -> dict[str, Any] | None:
 
 
 def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
-    """The saved model. A module of your own loads `into` an instance. No code from the file runs."""
+    """The saved model. A module of your own loads `into` an instance. Loading runs no code."""
     try:
         saved = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:

@@ -40,23 +40,30 @@ class Program:
         for slot, constant in schedule.constants.items():
             self._tables[False][schedule.address[slot]] = constant
 
+        self._results: Callable[[], Array]
         for group in schedule.groups:
             self._compute(group)
-        if summed:
-            self._results = np.empty(len(tape.results))
-            self._call(self._results.fill, 0.0)
-            for products in schedule.products:
-                self._add_up(products)
-        else:
-            self._results = self._read(tape.results).T
+        if not summed:
+            self._results = np.broadcast_to(
+                self._read(tape.results).T, (samples, len(tape.results))
+            ).copy
+            return
+        # Every sum of products goes to one array, and from there into its result.
+        targets = [np.array(products.results) for products in schedule.products]
+        flat = np.concatenate([np.zeros(0, dtype=np.intp), *targets], axis=None)
+        sums, start = np.zeros(len(flat)), 0
+        for products, each in zip(schedule.products, targets):
+            self._add_up(products, sums[start : start + each.size].reshape(each.shape))
+            start += each.size
+        self._results = lambda: np.bincount(flat, sums, len(tape.results)).astype(float, copy=False)
 
     def run(self, batch: Array, weights: Array) -> Array:
-        """The results, which the next run overwrites: their sums, or a row for each sample."""
+        """The results in a new array: their sums, or a row for each sample."""
         self._inputs[...] = batch
         self._weights[...] = weights
         for function, arguments in self._calls:
             function(*arguments)
-        return self._results
+        return self._results()
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._calls.append((function, arguments))
@@ -97,22 +104,15 @@ class Program:
         if not self._zeros.issuperset(slots.tolist()):
             self._call(np.add, out, self._read(slots), out)
 
-    def _add_up(self, products: Products) -> None:
-        targets = np.array(products.results)
-        sums = np.empty(targets.shape)
+    def _add_up(self, products: Products, sums: Array) -> None:
         left, right = self._read(products.left), self._read(products.right)
         if products.grid:
             self._call(np.matmul, left, right.T, sums)
-        elif left.shape[1] == right.shape[1] == 1:  # the same for every sample
-            self._call(np.multiply, left, right, sums)
+        elif left.shape[1] == 1 and (right.shape[1] == 1 or set(products.right) == {ONE}):
+            self._call(np.multiply, left, right[:, :1], sums)  # the same for every sample
             self._call(np.multiply, sums, np.array(float(self._samples)), sums)
         else:
             self._call(_dot, left, right, sums[:, 0])
-        distinct = len(np.unique(targets)) == targets.size
-        if distinct and (view := _evenly_spaced(self._results, targets)) is not None:
-            self._call(np.add, view, sums, view)
-        else:
-            self._call(np.add.at, self._results, targets.ravel(), sums.ravel())
 
 
 def _evenly_spaced(table: Array, addresses: NDArray[np.intp]) -> Array | None:

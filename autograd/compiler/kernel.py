@@ -33,7 +33,7 @@ class Runner:
         self._program = functools.lru_cache(maxsize=3)(self._new_program)
 
     @cached_property
-    def _python(self) -> Callable[[list[float], list[float]], list[float]]:
+    def python(self) -> Callable[[list[float], list[float]], list[float]]:
         return Source(self.tape).compiled()
 
     @cached_property
@@ -51,11 +51,11 @@ class Runner:
         """A new array. Call this with NumPy's warnings off: inf and NaN are results here."""
         if len(table) <= self.few_rows:
             numbers = weights.tolist()
-            rows = np.array([self._python(row, numbers) for row in table.tolist()])
+            rows = np.array([self.python(row, numbers) for row in table.tolist()])
             return rows.sum(axis=0) if self.summed else rows
         most, size = self._most_rows, len(self.tape.results)
-        if len(table) <= most and self.summed:
-            return self._program(len(table)).run(table, weights).copy()
+        if len(table) <= most:
+            return self._program(len(table)).run(table, weights)
         results = np.zeros(size if self.summed else (len(table), size))
         for start in range(0, len(table), most):
             part = table[start : start + most]
@@ -105,7 +105,7 @@ class Kernel:
         """
         quick = self._quick
         if len(table) == 1 and quick.few_rows:
-            results = quick._python(table.tolist()[0], weights.tolist())
+            results = quick.python(table.tolist()[0], weights.tolist())
             if math.isfinite(sum(results)):
                 return np.array(results), True
         elif math.isfinite((sums := quick(table, weights)).dot(sums)):

@@ -31,6 +31,8 @@ def readable_source(trace: Trace, f: Callable[..., Any]) -> str:
         called.setdefault(weight, f"w{i}")
 
     names = {slot_of[node]: name for node, name in called.items() if node in slot_of}
+    if tape.results[0] >= tape.given:
+        names.setdefault(tape.results[0], "result")
     for node, gradient in reversed(gradients.items()):
         if node in called and isinstance(gradient, Value) and gradient in slot_of:
             names.setdefault(slot_of[gradient], f"d_{called[node]}")

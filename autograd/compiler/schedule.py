@@ -82,7 +82,7 @@ class Schedule:
         for result, slot in pending:
             own = slot >= tape.given and uses[slot] == 1
             op, operands, _ = tape.instructions[slot - tape.given] if own else Instruction(ops.LEAF)
-            if op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DOT) or not self.varies[slot]:
+            if op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DOT):
                 terms.append((result, slot, ONE))
                 continue
             self._absorbed.add(slot)
