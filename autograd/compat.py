@@ -57,6 +57,7 @@ class Manners:
 
     label: str = ""
     _parameter = False  # set by the module that holds it
+    _traced = False  # set on the sample that the compiler traces with
     _cut: Cut | None = None  # set by detach()
     _closure: Callable[[], None] | None = None  # set by assigning to _backward
 

@@ -62,7 +62,7 @@ class _LibraryModules(dict[object, bool]):
     """Whether a module works on the user's behalf, by its name. Asked once for every new node."""
 
     def __missing__(self, name: object) -> bool:
-        self[name] = str(name).startswith(("autograd.", "nn.", "numpy."))
+        self[name] = name == "copy" or str(name).startswith(("autograd.", "nn.", "numpy."))
         return self[name]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from nn.module import Module
-from nn.network import neurons_by_layer
+from nn.network import ACTIVATIONS, neurons_by_layer
 
 
 def to_torch(model: Module) -> Any:
@@ -30,7 +30,7 @@ def to_torch(model: Module) -> Any:
     modules = []
     for n, neurons in enumerate(layers):
         activation, *others = {neuron.activation for neuron in neurons}
-        if others or not isinstance(activation, str):
+        if others or not isinstance(activation, str) or activation not in ACTIVATIONS:
             raise ValueError(
                 f"to_torch needs one named activation for each layer, unlike layer {n}"
             )

@@ -69,8 +69,10 @@ def _parts(module: Module, prefix: str, seen: set[int]) -> Iterator[tuple[str, V
 
 
 def _items(name: str, held: Any) -> Iterator[tuple[str, Value | Module]]:
-    if isinstance(held, Module) or (isinstance(held, Value) and not held.operands):
-        yield name, held  # a computed Value, such as a remembered output, is not a parameter
+    if isinstance(held, Module) or (
+        isinstance(held, Value) and not (held.operands or held._traced)
+    ):
+        yield name, held  # a remembered input or output is not a parameter
     elif isinstance(held, dict):
         for key, item in held.items():
             yield from _items(f"{name}.{key}", item)

@@ -12,33 +12,11 @@ from typing import Any
 import numpy as np
 
 from autograd.calculus import flatten
-from autograd.compat import is_number
 from autograd.compiler.arrays import Array
 from autograd.compiler.kernel import BadRow, Kernel
 from autograd.compiler.tracing import Trace, Widths, as_arguments
 from autograd.engine import Value
 from autograd.origin import is_library
-
-
-class Datum(Value):
-    """A number from the data. No gradient is wanted for it, so it can also act as a float."""
-
-    __slots__ = ()
-    __hash__ = Value.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return self.data == other if is_number(other) else self is other
-
-    def __float__(self) -> float:  # type: ignore[override]
-        return self.data
-
-    def __int__(self) -> int:
-        return int(self.data)
-
-    def __index__(self) -> int:
-        if not self.data.is_integer():
-            raise ValueError(f"expected a whole number as an index, got {self.data}")
-        return int(self.data)
 
 
 class Eager:
@@ -51,7 +29,12 @@ class Eager:
         return np.array([p.data for p in self._parameters], dtype=float)
 
     def graph(self, sample: Array) -> Any:
-        return self._f(*as_arguments([Datum(x) for x in sample.tolist()], self._widths))
+        """The data goes in as plain numbers, so that `==`, indexing and `math` work on it."""
+        numbers = [int(x) if x.is_integer() and abs(x) < 1e9 else x for x in sample.tolist()]
+        try:
+            return self._f(*as_arguments(numbers, self._widths))
+        except AttributeError:  # it wants x.tanh() or x.data
+            return self._f(*as_arguments([Value(x) for x in numbers], self._widths))
 
     def outputs(self, table: Array, weights: Array) -> Array:
         with holding(self._parameters, weights):
@@ -99,7 +82,7 @@ def prepare(
         return Kernel(Trace(f, parameters, table[0].tolist(), widths))
     except ValueError as error:
         raise BadRow(error, 0, None) from None
-    except TypeError as error:  # jit's refusals, and a Value used as a float or an index
+    except (TypeError, IndexError) as error:  # jit's refusals, or a Value used as a number
         reason = str(error)
     eager.validate(table[:1], eager.weights())  # a plain mistake raises here, with no warning
     if warn:

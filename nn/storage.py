@@ -44,7 +44,7 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
 def architecture(model: Module) -> dict[str, Any] | None:
     """None for what only code can rebuild: a user's class, or an activation function."""
     layers = neurons_by_layer(model)
-    if not layers or any(callable(n.activation) for neurons in layers for n in neurons):
+    if not layers or any(n.activation not in ACTIVATIONS for neurons in layers for n in neurons):
         return None
     described: list[Any] = [
         {"inputs": len(neurons[0].w), "activations": [n.activation for n in neurons]}

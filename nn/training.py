@@ -78,12 +78,13 @@ def fit(
 
     history, bar = History(), Progress(epochs, progress)
     best = math.inf, 0, descent.weights
+    grads = [(parameter, parameter.grad) for parameter in model.parameters()]
     try:
         for epoch in range(epochs):
             history.loss.append(descent.epoch(epoch))
             bar.update(history.loss)
             if held_out:
-                history.validation_loss.append(descent.measure(held_out))
+                history.validation_loss.append(descent.measure(held_out, epoch))
                 if history.validation_loss[-1] < best[0]:
                     best = history.validation_loss[-1], epoch, descent.weights
                 elif patience is not None and epoch - best[1] >= patience:
@@ -95,6 +96,8 @@ def fit(
     finally:  # after Ctrl-C too
         for parameter, data in zip(optimizer.params, descent.weights.tolist()):
             parameter.data = data
+        for parameter, grad in grads:  # an eager run adds to those of frozen parameters
+            parameter.grad = grad
         bar.close(history.loss)
     return history
 
@@ -122,7 +125,7 @@ class _Descent:
             batch, weights = table[start : start + size], self.weights
             found, finite = means(batch, self.everything() if frozen else weights)
             if not finite:
-                raise self.failure(number, start)
+                raise self.failure(number, self.order[start : start + size])
             self.good = weights, optimizer._state
             self.weights = optimizer._update(weights, found[1:])
             total += found.item(0) * len(batch)
@@ -131,20 +134,25 @@ class _Descent:
     def everything(self) -> Array:
         return np.concatenate([self.weights, self.frozen])
 
-    def measure(self, other: Objective) -> float:
+    def measure(self, other: Objective, epoch: int) -> float:
         weights = np.concatenate([self.weights, other.frozen])
-        return float(other.runner.outputs(other.table, weights).mean())
+        loss = float(other.runner.outputs(other.table, weights).mean())
+        if math.isnan(loss):
+            self.confirm(epoch)
+            why = other.post_mortem(np.arange(len(other.table)), weights)
+            raise FloatingPointError(f"the validation loss is NaN in epoch {epoch + 1}. {why}")
+        return loss
 
     def confirm(self, epoch: int) -> None:
         """Nothing has tried the last step's weights yet."""
-        batch = self.objective.table[self.order[: self.size]]
-        if not math.isfinite(self.objective.runner.means(batch, self.everything())[0][0]):
-            raise self.failure(epoch, 0)
+        table = self.objective.table
+        if not math.isfinite(self.objective.runner.means(table, self.everything())[0][0]):
+            raise self.failure(epoch, np.arange(len(table)))
 
-    def failure(self, epoch: int, start: int) -> FloatingPointError:
+    def failure(self, epoch: int, rows: Any) -> FloatingPointError:
         weights = self.everything()
         self.weights, self.optimizer._state = self.good
-        why = self.objective.post_mortem(self.order[start : start + self.size], weights)
+        why = self.objective.post_mortem(rows, weights)
         return FloatingPointError(
             f"the loss or its gradient stopped being finite in epoch {epoch + 1}. "
             f"The model has the last good weights. {why}"

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
-from autograd import ops
+from autograd import copying, ops
 from autograd.compat import Manners, is_number
 from autograd.engine import Value, apply
 from autograd.origin import is_library, place, user_instruction
@@ -28,14 +28,20 @@ _READ = "Use detach() for a number with no gradient, or primitive() for an opera
 _COMPARISONS = ("__bool__", "__lt__", "__le__", "__gt__", "__ge__")
 
 _refusals: ContextVar[list[NotCompilable] | None] = ContextVar("refusals", default=None)
-_slot = vars(Manners)["data"]
+_data, _grad = vars(Manners)["data"], vars(Manners)["grad"]
 _lock = threading.RLock()
 
 
 @contextmanager
 def guarded() -> Iterator[list[NotCompilable]]:
     """Yields the refusals raised inside, in case the function catches them."""
-    stand_ins = {"data": property(_read, _slot.__set__), "__eq__": _equals, "detach": _detach}
+    stand_ins = {
+        "data": property(_read, _write),
+        "grad": property(_read_grad, _grad.__set__),
+        "__eq__": _equals,
+        "__hash__": _hash,
+        "detach": _detach,
+    }
     with _lock:
         originals = {name: vars(Value).get(name) for name in stand_ins}
         refusals: list[NotCompilable] = []
@@ -59,20 +65,48 @@ def _refuse(what: str, remedy: str) -> NoReturn:
     raise error
 
 
+def _by_user() -> bool:
+    """Whether the user's code touched the node, in the thread that is being traced."""
+    return (
+        _refusals.get() is not None and not is_library[sys._getframe(2).f_globals.get("__name__")]
+    )
+
+
 def _read(node: Value) -> Any:
-    if _refusals.get() is not None:  # other threads are not being traced
+    if _refusals.get() is not None:
         reader = sys._getframe(1)
         if reader.f_code.co_name in _COMPARISONS:
             _refuse("compares a Value", _CHOOSE)
-        if reader.f_code.co_name == "item" or not is_library[reader.f_globals.get("__name__")]:
-            _refuse("reads a Value's .data", _READ)
-    return _slot.__get__(node)
+        copies = reader.f_globals is vars(copying)
+        if copies or reader.f_code.co_name == "item" or _by_user():
+            _refuse("copies a Value" if copies else "reads a Value's .data", _READ)
+    return _data.__get__(node)
 
 
-def _equals(node: Value, other: object) -> Any:
-    if _refusals.get() is not None and is_number(other):
+def _write(node: Value, data: float) -> None:
+    if _by_user():
+        _refuse("writes a Value's .data", "Compute a new Value in its place")
+    _data.__set__(node, data)
+
+
+def _read_grad(node: Value) -> Any:
+    if _by_user():
+        _refuse("reads a Value's .grad", "Use gradients(), which gives Values")
+    return _grad.__get__(node)
+
+
+def _equals(node: Value, other: Any) -> Any:
+    """`==` is identity, which is not what it means on the numbers that a sample stands for."""
+    samples = node._traced and getattr(other, "_traced", False)
+    if (is_number(other) and _refusals.get() is not None) or (samples and _by_user()):
         _refuse("compares a Value", _CHOOSE)
     return NotImplemented
+
+
+def _hash(node: Value) -> int:
+    if node._traced and _by_user():
+        _refuse("looks a Value up in a dict or set", _CHOOSE)
+    return object.__hash__(node)
 
 
 _eager_detach = Value.detach

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import threading
 from collections.abc import Callable
 from functools import cached_property
 
@@ -30,6 +31,7 @@ class Runner:
         calls = len({(depths[slot], each.op) for slot, each in tape.numbered()})
         operands_ = tape.given + sum(len(each.operands) for each in tape.instructions)
         self.few_rows = (calls + 5) * OPERANDS_A_CALL // max(1, operands_)
+        self._lock = threading.Lock()  # a program reuses its arrays
         self._program = functools.lru_cache(maxsize=3)(self._new_program)
 
     @cached_property
@@ -53,6 +55,10 @@ class Runner:
             numbers = weights.tolist()
             rows = np.array([self.python(row, numbers) for row in table.tolist()])
             return rows.sum(axis=0) if self.summed else rows
+        with self._lock:
+            return self._in_parts(table, weights)
+
+    def _in_parts(self, table: Array, weights: Array) -> Array:
         most, size = self._most_rows, len(self.tape.results)
         if len(table) <= most:
             return self._program(len(table)).run(table, weights)

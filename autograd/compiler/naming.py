@@ -33,7 +33,8 @@ def readable_source(trace: Trace, f: Callable[..., Any]) -> str:
     names = {slot_of[node]: name for node, name in called.items() if node in slot_of}
     if tape.results[0] >= tape.given:
         names.setdefault(tape.results[0], "result")
-    for node, gradient in reversed(gradients.items()):
+    # A sum hands one gradient to several nodes. It is named after the first that is not a leaf.
+    for node, gradient in sorted(gradients.items(), key=lambda pair: not pair[0].operands):
         if node in called and isinstance(gradient, Value) and gradient in slot_of:
             names.setdefault(slot_of[gradient], f"d_{called[node]}")
     return Source(tape, names, backward_from=max(tape.given, tape.results[0] + 1)).text

@@ -96,6 +96,8 @@ def _simplified(node: Value) -> tuple[Op, tuple[Value, ...]]:
             f"{node._op!r} ({place(node._code, node._offset)}) is built by hand, so it cannot be "
             "run on other numbers. Define it with primitive()"
         )
+    if op is ops.DOT and len(operands) == 1:  # only a bias
+        return ops.POS, operands
     if op in (ops.MUL, ops.DIV, ops.POW):
         a, b = operands
         if b.op is LITERAL and b.data == 1:

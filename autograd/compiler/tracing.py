@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from autograd import requirements
 from autograd.calculus import backward_graph
 from autograd.calculus import flatten as flatten_result
+from autograd.compiler import dice
 from autograd.compiler.guard import NotCompilable, guarded
 from autograd.compiler.tape import Tape, flatten
 from autograd.engine import Value, topological_order
@@ -29,6 +27,8 @@ def as_arguments(inputs: Sequence[Any], widths: Widths) -> list[Any]:
 class _Run:
     def __init__(self, f: Callable[..., Any], sample: Sequence[float], widths: Widths) -> None:
         self.inputs = [Value(x) for x in sample]
+        for each in self.inputs:
+            each._traced = True
         self.checks: list[tuple[Value, requirements.Check]] = []
         token = requirements.collected.set(self.checks)
         try:
@@ -53,17 +53,30 @@ class Trace:
         sample: Sequence[float],
         widths: Widths,
     ) -> None:
-        dice = _random_state()
+        generators = dice.generators_near(f)
+        before = dice.state(generators)
         run, again = _Run(f, sample, widths), _Run(f, sample, widths)
         self.inputs, self.outputs, self.shape = run.inputs, run.outputs, run.shape
-        self.parameters, self.widths, self.nodes = parameters, widths, run.nodes
-        # A leaf that both runs use was made outside `f`. It may change too, so it is a weight.
+        self.parameters, self.widths = parameters, widths
+        learned = set(parameters)
+        for node in run.nodes:
+            if not learned.isdisjoint(node.operands):
+                learned.add(node)
+
+        # A node that both runs use was made outside `f`. It may change too, so it is a weight.
         outside = set(again.nodes).difference(parameters)
-        self.weights = parameters + [v for v in run.nodes if not v.operands and v in outside]
+        self.nodes = [node for node in run.nodes if node not in outside]
+        used = {*run.outputs, *(operand for node in self.nodes for operand in node.operands)}
+        self.weights = parameters + [v for v in run.nodes if v in outside and v in used]
+        for node in learned.intersection(self.weights[len(parameters) :]):
+            raise NotCompilable(
+                f"{node._op!r} ({place(node._code, node._offset)}) is computed from a parameter "
+                "outside the function, so it would not follow that parameter. Compute it inside"
+            )
 
         self.forward, _ = flatten(run.inputs, self.weights, run.outputs)
         second, _ = flatten(again.inputs, self.weights, again.outputs)
-        if _spelled(self.forward) != _spelled(second) or dice != _random_state():
+        if _spelled(self.forward) != _spelled(second) or before != dice.state(generators):
             raise NotCompilable(
                 f"two traces of the function differ{_first_difference(run, again)}, or it draws "
                 "random numbers. Plain numbers are fixed when it is traced, so pass what varies, "
@@ -71,10 +84,6 @@ class Trace:
             )
 
         # A check on a number that the weights affect cannot be made in advance.
-        learned = set(parameters)
-        for node in run.nodes:
-            if not learned.isdisjoint(node.operands):
-                learned.add(node)
         self.checks = [(node, check) for node, check in run.checks if node not in learned]
 
     @cached_property
@@ -93,11 +102,6 @@ class Trace:
             gradients = backward_graph(root, wanted, masks, as_traced=True)
         results = [root, *gradients[: len(self.parameters)]]
         return *flatten(self.inputs, self.weights, results), dict(zip(wanted, gradients))
-
-
-def _random_state() -> object:
-    _, words, *rest = np.random.get_state()
-    return random.getstate(), np.asarray(words).tobytes(), rest
 
 
 def _spelled(tape: Tape) -> object:

@@ -1,6 +1,8 @@
+import copy
 import math
 import random
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -87,6 +89,7 @@ sinh = primitive("sinh", math.sinh, math.cosh)
         lambda w, x: (w * x).detach() * w,
         lambda w, x: huber(w * x) + sinh(w * x),
         lambda w, x: grad(lambda z: tanh(w * z))(x) ** 2,
+        lambda w, x: x * dot([], [], w),
         lambda w, x: w,
         lambda w, x: x,
         lambda w, x: Value(3.0),
@@ -135,6 +138,9 @@ def swallowing(x):
         (lambda x: max(x, 0), "maximum"),
         (lambda x: x * x.data, "detach"),
         (lambda x: x * x.item(), "detach"),
+        (lambda x: x * copy.copy(x), "detach"),
+        (lambda x: x * {1: 5}.get(x, 1), "where"),
+        (lambda x: x * x.grad, "gradients"),
         (by_hand, "primitive"),
         (lambda x: x * random.random(), "fixed when it is traced"),
     ],
@@ -145,9 +151,33 @@ def test_what_one_trace_cannot_stand_for_is_refused_with_line_and_remedy(f, reme
     assert Value(2.0) > 1 and Value(2.0).detach().operands == ()
 
 
-def test_dropout_is_refused_even_when_two_traces_happen_to_agree():
+@pytest.mark.parametrize("rng", [random, np.random, random.Random(0), np.random.default_rng(0)])
+def test_dropout_is_refused_even_when_two_traces_happen_to_agree(rng):
+    class Dropout(nn.Module):
+        def __call__(self, x):
+            return x * float(rng.random() < 2)
+
     with pytest.raises(TypeError, match="random numbers"):
-        jit(lambda x: x * (random.random() < 2), [])([1.0])
+        jit(Dropout(), [])([1.0])
+
+
+def test_a_node_from_outside_is_read_but_must_not_hide_a_parameter():
+    w = Value(3.0)
+    square = w * w
+    compiled = jit(lambda x: square * x, [])
+    assert compiled([1]).tolist() == [9]
+    square.data = 5.0
+    assert compiled([1]).tolist() == [5]
+    with pytest.raises(TypeError, match="Compute it inside"):
+        jit(lambda x: square * x, [w])([1])
+
+
+def test_threads_can_share_a_compiled_function():
+    compiled = jit(nn.MLP(4, [16, 1], seed=0), [])
+    batches = list(np.random.default_rng(0).normal(size=(40, 2000, 4)))
+    expected = [compiled(batch) for batch in batches]
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(compiled, batches)), expected)
 
 
 def test_a_losss_checks_apply_to_every_row():

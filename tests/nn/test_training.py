@@ -88,11 +88,15 @@ def test_what_cannot_compile_runs_eagerly_with_one_warning():
         assert predict(model, [[2], [-2]]) == pytest.approx([4, -6])
 
 
-def test_a_loss_that_tests_its_label_for_equality_is_still_right():
+@pytest.mark.parametrize(
+    "wanted",
+    [lambda t: 5 if t == 1 else 0, lambda t: {1: 5}.get(t, 0), lambda t: np.array([0, 5])[t]],
+)
+def test_a_loss_that_treats_its_label_as_a_plain_number_is_still_right(wanted):
     model = MLP(1, [1], init=0)
 
     def loss(output, target):
-        return (output - (5 if target == 1 else 0)) ** 2
+        return (output - wanted(target)) ** 2
 
     with pytest.warns(UserWarning):
         fit(model, [0, 1], [0, 1], loss=loss, optimizer=SGD(model.parameters(), lr=0.5), epochs=200)
