@@ -1,0 +1,110 @@
+# %% [markdown]
+# # 1. The chain rule
+#
+# A gradient answers one question: if this number moved a little, how much would the result move?
+# We ask it of one neuron, o = tanh(w·x + b), in three ways.
+
+# %%
+from pathlib import Path
+
+from autograd import Value, draw, explain, grad, jvp, steps, tanh, view
+
+OUT = Path("out")
+OUT.mkdir(exist_ok=True)
+
+w, x, b = Value(-3.0), Value(2.0), Value(6.88)
+s = w * x + b
+o = tanh(s)
+
+# %% [markdown]
+# ## By nudging
+#
+# Move w a little and run the neuron again. That needs no calculus, but it is only approximate, and
+# it costs a run for every weight.
+
+# %%
+nudge = 1e-6
+by_nudging = (tanh((w.data + nudge) * x.data + b.data) - o.data) / nudge
+print(f"By nudging, ∂o/∂w ≈ {by_nudging:.6f}")
+
+# %% [markdown]
+# ## By paths
+#
+# Each operation knows its local derivatives: how fast it moves with each of its operands. Rates
+# multiply along a path, as they do in a train of gears.
+
+# %%
+by_paths = explain(o, w)
+print(by_paths)
+
+# %% [markdown]
+# ## By steps
+#
+# Paths share their beginnings, so `backward()` goes edge by edge from the root and keeps what it
+# has. Each step is upstream gradient × local derivative. Open `out/01_neuron.html` to watch it.
+
+# %%
+print(steps(o))
+o.backward()
+print(f"backward() gives w.grad = {w.grad:.6f}")
+view(o).save(OUT / "01_neuron.html")
+
+# %% [markdown]
+# ## Why gradients add
+#
+# Below, h reaches y by two routes. A small change in h travels along both, and y feels their sum.
+# That is why every step says `+=`.
+
+# %%
+x = Value(1.0)
+h = 3 * x
+y = 4 * h + 5 * h
+print(explain(y, x))
+y.backward()
+picture = draw(y)
+picture.render(OUT / "01_chain_rule.png")
+picture
+
+# %% [markdown]
+# ## Why the order matters
+#
+# It is tempting to recurse: hand the gradient to each operand, and carry on from there at once. But
+# then h passes on its gradient when only the 4 has arrived, and again when it holds 4 + 5. The 4 is
+# counted twice. A node has to wait for all of its users, which is what topological order ensures.
+
+
+# %%
+def recurse(node, grads):
+    for operand, local in zip(node.operands, node.partials):
+        grads[operand] = grads.get(operand, 0) + grads[node] * local
+        recurse(operand, grads)
+    return grads
+
+
+naive = recurse(y, {y: 1})[x]
+print(f"In topological order ∂y/∂x = {x.grad:g}. Naive recursion gives {naive:g}.")
+
+# %% [markdown]
+# ## Forward mode against reverse mode
+#
+# The chain rule can also run forwards, carrying "how fast does this move with one chosen input?"
+# A forward pass serves one input and every output. A reverse pass serves one output and every
+# input. A loss is one output of many weights, so training uses reverse mode.
+
+# %%
+passes = []
+
+
+def loss(weights):
+    passes.append(1)
+    return tanh(sum(k * weight for k, weight in enumerate(weights, 1)) / 100)
+
+
+point = [0.1] * 20
+forward = [jvp(loss, point, [i == j for j in range(20)])[1] for i in range(20)]
+forward_passes = len(passes)
+reverse = grad(loss)(point)
+reverse_passes = len(passes) - forward_passes
+difference = max(abs(reverse - forward))
+print(f"For 20 weights, forward mode took {forward_passes} passes and reverse {reverse_passes}.")
+print(f"Their gradients differ by at most {difference:.1g}.")

@@ -1,0 +1,70 @@
+# %% [markdown]
+# # 3. Learning XOR
+#
+# Four points are enough to show what a hidden layer is for.
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nn
+
+OUT = Path("out")
+OUT.mkdir(exist_ok=True)
+X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
+
+# %% [markdown]
+# ## A linear model gives up
+#
+# Raising x₁ should raise the output when x₂ is 0, and lower it when x₂ is 1. One weight cannot do
+# both, so under the mean squared error the best that it can do is nothing.
+
+# %%
+linear = nn.Neuron(2, nonlin=False, seed=0)
+nn.fit(linear, X, y, optimizer=nn.SGD(linear.parameters(), lr=0.3), epochs=500)
+print(f"It ends at w = {[abs(round(w.data, 6)) for w in linear.w]} and b = {linear.b.data:.6f}.")
+
+# %% [markdown]
+# ## An exact solution
+#
+# Take h = relu(Wᵀx + c) and the output w·h + b, with the numbers below. The hidden layer moves the
+# two points whose answer is 1 to the same place, and there one line is enough.
+
+# %%
+W, c, w, b = [[1, 1], [1, 1]], [0, -1], [1, -2], 0
+exact = nn.MLP(2, [2, 1])
+for parameter, number in zip(exact.parameters(), [*W[0], c[0], *W[1], c[1], *w, b]):
+    parameter.data = float(number)
+hidden = nn.predict(exact.layers[0], X)
+print(f"Its hidden points are {hidden.tolist()}, and its outputs {nn.predict(exact, X)}.")
+
+figure, axes = plt.subplots(1, 3, figsize=(12, 4), layout="constrained")
+nn.plot_boundary(exact, X, y, axes[0]).set_title("Input space: two lines are needed")
+nn.plot_boundary(exact.layers[1], hidden, y, axes[1])
+axes[1].set(title="Hidden space: one line will do", xlabel="h₁", ylabel="h₂")
+for point in np.unique(hidden, axis=0):
+    sources = ", ".join(str(tuple(x)) for x in X[(hidden == point).all(axis=1)].tolist())
+    axes[1].annotate(sources, point, (0, -15), textcoords="offset points", ha="center")
+
+# The third picture: the same kind of net, trained from random weights.
+losses, solved = {}, {}
+for width, colour in ((2, "#c25400"), (8, "#1769aa")):
+    nets = [nn.MLP(2, [width, 1], init=1.0, seed=seed) for seed in range(20)]
+    losses[width] = np.array([nn.fit(net, X, y, epochs=1000).loss for net in nets])
+    solved[width] = int(sum(losses[width][:, -1] < 1e-3))
+    axes[2].plot(losses[width].T, color=colour, alpha=0.5)[0].set_label(f"{width} hidden units")
+axes[2].set(title="From 20 random starts each", xlabel="epoch", ylabel="loss", ylim=(-0.01, 0.4))
+axes[2].legend()
+figure.savefig(OUT / "03_xor.png")
+
+# %% [markdown]
+# ## Does gradient descent find it?
+#
+# Only from a lucky start. With two hidden units, one that dies or doubles the other leaves too few,
+# and the loss stops on a ledge in the third picture. Spare units make luck matter much less.
+
+# %%
+for width, count in solved.items():
+    print(f"With {width} hidden units, {count} of 20 random starts learn XOR.")

@@ -1,0 +1,109 @@
+# %% [markdown]
+# # 4. Backpropagation emerges
+#
+# Textbooks derive backpropagation for layered networks by hand. stepgrad knows nothing of layers:
+# it applies the chain rule to each edge of a graph. Here we check that the two are the same thing.
+#
+# Layer l has scores sⱼ = Σᵢ wᵢⱼ xᵢ over the outputs xᵢ of the layer before. The sum starts at i =
+# 0, where x₀ = 1 meets the bias. So a 3-5-1 net has (3 + 1)·5 + (5 + 1)·1 weights.
+
+# %%
+from pathlib import Path
+
+import numpy as np
+
+import nn
+from autograd import draw, gradients, jit
+
+OUT = Path("out")
+OUT.mkdir(exist_ok=True)
+
+weight_count = len(nn.MLP(3, [5, 1]).parameters())
+print(f"A 3-5-1 net has {weight_count} weights.")
+
+# %% [markdown]
+# ## What the graph says
+#
+# Take tanh hidden layers, a linear output, and the error e = (y − s⁽ᴸ⁾)². Write δ for ∂e/∂s. That
+# is just the gradient at each neuron's `dot` node, so `nn.deltas` reads it off.
+
+# %%
+model = nn.MLP(2, [2, 3, 1], activation="tanh", init=1.0, seed=0)
+sample, y = [0.5, -1.2], 0.7
+read_off = nn.deltas(model, sample, y)
+print(read_off)
+
+# %% [markdown]
+# ## What the textbook says
+#
+# - at the output, δ⁽ᴸ⁾ = −2(y − s⁽ᴸ⁾)
+# - further back, δⱼ⁽ˡ⁾ = Σₖ δₖ⁽ˡ⁺¹⁾ wⱼₖ⁽ˡ⁺¹⁾ tanh′(sⱼ⁽ˡ⁾)
+# - for a weight, ∂e/∂wᵢⱼ⁽ˡ⁾ = δⱼ⁽ˡ⁾ xᵢ⁽ˡ⁻¹⁾
+#
+# Here they are in plain NumPy, with no graph.
+
+# %%
+L = 3
+weights = {n: [[each.b, *each.w] for each in model.layers[n - 1].neurons] for n in (1, 2, 3)}
+w = {n: np.array([[p.data for p in row] for row in weights[n]]).T for n in weights}  # w[l][i, j]
+
+x, s = {0: np.array([1, *sample])}, {}
+for n in (1, 2, 3):
+    s[n] = x[n - 1] @ w[n]
+    x[n] = np.array([1, *np.tanh(s[n])])
+
+delta = {L: -2 * (y - s[L])}
+for n in (2, 1):
+    delta[n] = (w[n + 1] @ delta[n + 1])[1:] * (1 - np.tanh(s[n]) ** 2)
+
+nn.mse(model(sample), y).backward()
+delta_gap = max(abs(delta[n] - list(read_off.delta[n].values())).max() for n in weights)
+gradient_gap = max(
+    abs(np.outer(delta[n], x[n - 1]) - [[p.grad for p in row] for row in weights[n]]).max()
+    for n in weights
+)
+print(f"The δs differ by at most {delta_gap:.1g}, and the gradients by {gradient_gap:.1g}.")
+
+# %% [markdown]
+# ## When is a last-layer gradient zero?
+#
+# It is −2(y − s⁽ᴸ⁾)·xᵢ, a product. So it is zero when the output is right, or when hidden output i
+# is zero, as it is when that neuron's score is zero.
+
+
+# %%
+def last_layer_gradients(target):
+    error = nn.mse(model(sample), target)
+    return np.array([g.data for g in gradients(error, model.layers[-1].neurons[0].w)])
+
+
+when_right = last_layer_gradients(model(sample).data)
+model.layers[1].neurons[0].b.data -= read_off.s[2][1]  # now this neuron's score is 0
+when_silent = last_layer_gradients(y)
+print(f"With y = s⁽ᴸ⁾ the gradients are {when_right + 0}.")
+print(f"With the first hidden score at 0 they are {when_silent.round(12) + 0}.")
+
+# %% [markdown]
+# ## The derivation, written by the machine
+#
+# `jit` writes the backward pass out as code. On a 2-2-1 net, look for the three formulas:
+#
+# | in the source | in the textbook |
+# |---|---|
+# | `d_layer1_n0_s = 2.0 * …` | δ⁽ᴸ⁾ = −2(y − s⁽ᴸ⁾) |
+# | `d_…_out = d_…_s * w`, then `d_…_s = d_…_out * sech2(s)` | δⱼ = Σₖ δₖ wⱼₖ tanh′(sⱼ) |
+# | `d_…_w0 = d_…_s * x0` | ∂e/∂wᵢⱼ = δⱼ xᵢ |
+#
+# sech² is tanh′. A bias's gradient is its neuron's δ itself.
+
+# %%
+small = nn.MLP(2, [2, 1], activation="tanh", init=1.0, seed=1)
+compiled = jit(lambda x, y: nn.mse(small(x), y), small.parameters())
+compiled([sample], [y])
+print(compiled.source)
+
+e = (y - small(sample)) ** 2
+e.backward()
+picture = draw(e)
+picture.render(OUT / "04_backpropagation.png")
+picture

@@ -1,0 +1,142 @@
+# %% [markdown]
+# # 5. Optimising
+#
+# Backpropagation says which way is downhill. This lesson is about getting to the bottom.
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nn
+from autograd import diagnose, sigmoid, total
+
+OUT = Path("out")
+OUT.mkdir(exist_ok=True)
+rng = np.random.default_rng(0)
+X = rng.uniform(-3, 3, 128)
+y = np.sin(2 * X)
+
+
+def network(width, seed, init=1.0):
+    return nn.MLP(1, [width, 1], activation="tanh", init=init, seed=seed)
+
+
+def error(model):
+    return np.mean((nn.predict(model, X) - y) ** 2)
+
+
+# %% [markdown]
+# ## How many samples for a step?
+#
+# One sample's gradient is a noisy guess at the full gradient, but it costs 1/128 as much. For the
+# same number of passes over the data, small batches take many more steps. Each line is one start.
+
+# %%
+figure, axis = plt.subplots(figsize=(6, 4), layout="constrained")
+final = {}
+for name, size, colour in [
+    ("full", 128, "#c25400"),
+    ("mini-batch", 16, "#009e73"),
+    ("stochastic", 1, "#1769aa"),
+]:
+    final[name] = []
+    for seed in range(5):
+        model = network(8, seed)
+        optimizer = nn.SGD(model.parameters(), lr=0.03)
+        history = nn.fit(model, X, y, optimizer=optimizer, batch_size=size, epochs=150, seed=seed)
+        axis.semilogy(history.loss, color=colour, alpha=0.6, label=None if seed else name)
+        final[name].append(error(model))
+    print(f"{name}: the error ends between {min(final[name]):.3f} and {max(final[name]):.3f}.")
+axis.set(xlabel="epoch", ylabel="loss", title="The same rate, three batch sizes")
+axis.legend()
+figure.savefig(OUT / "05_batches.png")
+
+# %% [markdown]
+# ## The loss is not convex
+#
+# Train a small net from several starts, and they settle in different places. On the straight line
+# between two of them, a convex loss could never rise above both ends. This one does.
+
+# %%
+nets = [network(2, seed, init=2.0) for seed in range(10)]
+for net in nets:
+    nn.fit(net, X, y, optimizer=nn.Adam(net.parameters(), lr=0.02), epochs=3000)
+nets.sort(key=error)
+minima = [error(net) for net in nets]
+print(f"Ten restarts end at {np.round(minima, 2)}.")
+
+between, shares, profile = network(2, 0), np.linspace(-0.15, 1.15, 131), []
+for share in shares:
+    for p, a, b in zip(between.parameters(), nets[0].parameters(), nets[-1].parameters()):
+        p.data = (1 - share) * a.data + share * b.data
+    profile.append(error(between))
+barrier = max(loss for share, loss in zip(shares, profile) if 0 < share < 1)
+print(f"Between the best and the worst, the loss climbs to {barrier:.2f}.")
+
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+left.semilogy(shares, profile, color="#1c2430")
+right.plot(X, y, ".", color="#a3acb8", label="data")
+for share, net, name, colour in [
+    (0, nets[0], "best", "#1769aa"),
+    (1, nets[-1], "worst", "#c25400"),
+]:
+    left.plot(share, error(net), "o", color=colour)
+    right.plot(np.sort(X), nn.predict(net, np.sort(X)), color=colour, label=f"{name} restart")
+left.set(title="A slice of the loss", xlabel="from the best restart to the worst", ylabel="loss")
+right.set(title="What the two have learned", xlabel="x", ylim=(-1.1, 1.4))
+right.legend(loc="upper center", ncols=3)
+figure.savefig(OUT / "05_optimising.png")
+
+# %% [markdown]
+# ## Where to start
+#
+# Large weights put tanh on its flat ends. Zero weights multiply every gradient behind them by zero.
+# Small random weights avoid both, and make the neurons differ from one another.
+
+# %%
+findings = {}
+for name, radius in [("small", 0.5), ("large", 20.0), ("zero", 0.0)]:
+    model = network(8, seed=0, init=radius)
+    findings[name] = diagnose(total([nn.mse(model(x), t) for x, t in zip(X, y)]) / len(X))
+    print(f"\nWith {name} weights:\n{findings[name]}")
+
+# %% [markdown]
+# ## One body, three heads
+#
+# The last layer gives a score, and the loss decides what it means. Squared error makes it a number,
+# the hinge makes its sign a class, and cross-entropy makes its sigmoid a probability. The hidden
+# layer can serve all three at once.
+
+
+# %%
+class ThreeHeads(nn.Module):
+    def __init__(self):
+        self.body = nn.Layer(1, 10, activation="tanh", init=1.0, seed=0)
+        self.heads = nn.Layer(10, 3, nonlin=False, seed=1)
+
+    def __call__(self, x):
+        return self.heads(self.body(x))
+
+
+def three_losses(scores, targets):
+    losses = (nn.mse, nn.hinge, nn.binary_cross_entropy_with_logits)
+    return total([loss(score, target) for loss, score, target in zip(losses, scores, targets)])
+
+
+X = rng.uniform(-3, 3, 2000)
+y, chance = np.sin(2 * X), 0.5 + 0.4 * np.sin(2 * X)
+coins = rng.random(len(X)) < chance  # the net sees only heads or tails, never the chance
+model = ThreeHeads()
+targets = np.column_stack([y, np.sign(y), coins])
+nn.fit(model, X, targets, loss=three_losses, epochs=200, batch_size=100, seed=0)
+number, side, logit = nn.predict(model, X).T
+heads = {
+    "regression": np.mean((number - y) ** 2),
+    "classification": np.mean(np.sign(side) == np.sign(y)),
+    "probability": np.mean(abs([sigmoid(z) for z in logit] - chance)),
+}
+print(f"\nRegression: squared error {heads['regression']:.3f}.")
+print(f"Classification: {heads['classification']:.0%} right.")
+print(f"Probability: on average {heads['probability']:.3f} from the true chance.")

@@ -1,0 +1,90 @@
+# %% [markdown]
+# # 8. Beyond classifiers
+#
+# Nothing in the engine is about labels. Whatever can be written as a loss can be trained.
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nn
+from autograd import dot
+
+OUT = Path("out")
+OUT.mkdir(exist_ok=True)
+rng = np.random.default_rng(0)
+
+# %% [markdown]
+# ## A linear autoencoder
+#
+# Ask a network to copy five numbers through a layer of two. It has to keep what varies most. If it
+# is linear, it ends up in the same plane as the first two principal components, though its own axes
+# in that plane can be any.
+
+# %%
+rotation, _ = np.linalg.qr(rng.normal(size=(5, 5)))
+X = rng.normal(size=(300, 5)) * [3, 2, 0.5, 0.3, 0.2] @ rotation
+centred = X - X.mean(axis=0)
+components = np.linalg.svd(centred, full_matrices=False).Vh[:2]
+pca_error = np.mean((centred - centred @ components.T @ components) ** 2)
+
+angles = []
+for seed in range(5):
+    coder = nn.MLP(5, [2, 5], activation="linear", init=0.3, seed=seed)
+    coder_error = nn.fit(coder, X, X, epochs=1500).loss[-1]
+    plane, _ = np.linalg.qr([[w.data for w in neuron.w] for neuron in coder.layers[1].neurons])
+    # The singular values are the cosines of the angles between the two planes.
+    cosine = min(1.0, *np.linalg.svd(components @ plane).S)
+    angles.append(np.degrees(np.arccos(cosine)))
+print(f"Over 5 starts, its plane is at most {max(angles):.2g}° from PCA's.")
+print(f"Its squared error is {coder_error:.4f}, and PCA's is {pca_error:.4f}.")
+
+# %% [markdown]
+# ## Matrix factorisation
+#
+# Twenty viewers have rated some of fifteen films. Give each viewer and each film two numbers, and
+# predict a rating as their dot product. The loss covers only the ratings that we have, and the rest
+# come free. A one-hot input picks out a viewer's or a film's numbers from a linear layer.
+
+
+# %%
+class Factors(nn.Module):
+    def __init__(self, seed):
+        self.viewers = nn.Layer(20, 2, nonlin=False, init=0.1, seed=seed)
+        self.films = nn.Layer(15, 2, nonlin=False, init=0.1, seed=seed + 100)
+
+    def __call__(self, x):
+        return dot(self.viewers(x[:20]), self.films(x[20:]))
+
+
+ratings = rng.normal(size=(20, 2)) @ rng.normal(size=(2, 15))
+known = rng.random(ratings.shape) < 0.6
+cells = np.array([[*viewer, *film] for viewer in np.eye(20) for film in np.eye(15)])
+
+misses = []
+for seed in range(5):
+    model = Factors(seed)
+    nn.fit(model, cells[known.ravel()], ratings[known], epochs=2000)
+    filled = nn.predict(model, cells).reshape(ratings.shape)
+    misses.append(np.sqrt(np.mean((filled - ratings)[~known] ** 2)))
+guessing = np.sqrt(np.mean((ratings[known].mean() - ratings[~known]) ** 2))
+print(
+    f"{np.mean(~known):.0%} of the ratings are missing. Guessing the mean misses by {guessing:.2f}."
+)
+print(f"Over 5 starts, the factors miss by {min(misses):.2g} to {max(misses):.2g}.")
+
+# %%
+figure, axes = plt.subplots(1, 3, figsize=(9, 4), layout="constrained", sharey=True)
+pictures = {
+    "Known ratings": np.where(known, ratings, np.nan),
+    "Filled in": filled,
+    "Truth": ratings,
+}
+for axis, (title, table) in zip(axes, pictures.items()):
+    image = axis.imshow(table, cmap="RdBu", vmin=-4, vmax=4)
+    axis.set(title=title, xlabel="film", facecolor="#66707d", xticks=[], yticks=[])
+axes[0].set_ylabel("viewer")
+figure.colorbar(image, label="rating")
+figure.savefig(OUT / "08_beyond_classifiers.png")

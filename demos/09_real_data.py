@@ -1,0 +1,101 @@
+# %% [markdown]
+# # 9. Real data
+#
+# The whole routine: split the data, train, measure on rows that the model has never seen, save it,
+# and look at what it gets wrong. Both data sets come with scikit-learn. The digits are E. Alpaydin
+# and C. Kaynak's *Optical Recognition of Handwritten Digits*, from the UCI repository.
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.datasets import load_digits, make_moons
+
+import nn
+from autograd import grad
+
+OUT = Path("out")
+OUT.mkdir(exist_ok=True)
+
+# %% [markdown]
+# ## Two moons
+
+# %%
+X, y = make_moons(600, noise=0.15, random_state=0)
+y = 2 * y - 1  # the hinge takes −1 and 1
+model = nn.MLP(2, [16, 16, 1], seed=0)
+nn.fit(model, X[:200], y[:200], loss=nn.hinge, penalty=lambda w: 1e-4 * nn.l2(w), epochs=300)
+moons_accuracy = np.mean(np.sign(nn.predict(model, X[200:])) == y[200:])
+print(f"Two moons: {moons_accuracy:.1%} right on held-out points.")
+nn.plot_boundary(model, X[:200], y[:200]).figure.savefig(OUT / "09_moons.png")
+
+# %% [markdown]
+# ## Handwritten digits
+#
+# Each image is 8 × 8 pixels, which we scale to lie between 0 and 1. The net gives ten scores, and
+# cross-entropy trains the right one to be the largest. Validation rows decide when to stop, so they
+# are no longer a fair test: a third set is kept for that.
+
+# %%
+X, y = load_digits(return_X_y=True)
+X = X / 16
+train, validation, test = np.split(np.random.default_rng(0).permutation(len(X)), [1200, 1400])
+
+accuracies = []
+for seed in range(3):
+    model = nn.MLP(64, [32, 10], activation="tanh", init="xavier", seed=seed)
+    nn.fit(
+        model,
+        X[train],
+        y[train],
+        loss=nn.cross_entropy,
+        batch_size=32,
+        validation=(X[validation], y[validation]),
+        patience=10,
+        seed=seed,
+    )
+    accuracies.append(np.mean(nn.predict(model, X[test]).argmax(axis=1) == y[test]))
+print(f"Digits: {min(accuracies):.1%} to {max(accuracies):.1%} right on test rows, over 3 starts.")
+
+# %% [markdown]
+# ## Saving and loading
+
+# %%
+nn.save(model, OUT / "09_digits.json")
+loaded = nn.load(OUT / "09_digits.json")
+scores = nn.predict(loaded, X[test])
+same = np.array_equal(scores, nn.predict(model, X[test]))
+print(f"The loaded model gives exactly the same scores: {same}.")
+
+# %% [markdown]
+# ## One mistake
+#
+# Gradients are not only for weights. Differentiate "wrong score − right score" by the pixels, and
+# it shows where ink speaks for the wrong digit (red) and where for the right one (blue).
+
+# %%
+row = test[scores.argmax(axis=1) != y[test]][0]
+chances = nn.softmax(nn.predict(loaded, [X[row]])[0])
+guess, truth = int(np.argmax(chances)), int(y[row])
+print(f"Row {row} shows {truth} ({chances[truth]:.0%}), read as {guess} ({chances[guess]:.0%}).")
+
+
+def lead(pixels):
+    logits = loaded(pixels)
+    return logits[guess] - logits[truth]
+
+
+pull = grad(lead)(X[row])
+nudged = np.clip(X[row] - 0.2 * np.sign(pull), 0, 1)
+new_guess = nn.predict(loaded, [nudged]).argmax()
+print(f"With each pixel moved by at most 0.2 against that gradient, it is read as {new_guess}.")
+
+figure, axes = plt.subplots(1, 3, figsize=(10, 3.5), layout="constrained")
+axes[0].imshow(X[row].reshape(8, 8), cmap="gray_r")
+axes[0].set(title=f"{truth}, read as {guess}", xticks=[], yticks=[])
+axes[1].bar(range(10), chances, color=["#c25400" if k == guess else "#1769aa" for k in range(10)])
+axes[1].set(title="The net's probabilities", xticks=range(10))
+axes[2].imshow(-pull.reshape(8, 8), cmap="RdBu", vmin=-abs(pull).max(), vmax=abs(pull).max())
+axes[2].set(title=f"Ink for {guess} (red), for {truth} (blue)", xticks=[], yticks=[])
+figure.savefig(OUT / "09_real_data.png")
