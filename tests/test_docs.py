@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+import autograd
+import nn
 from autograd.cli.main import main
 
 ROOT = Path(__file__).parent.parent
@@ -49,3 +51,10 @@ def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    names = [*autograd.__all__, *nn.__all__]
+    assert all(hasattr(autograd, name) or hasattr(nn, name) for name in names)
+    assert [name for name in names if not re.search(f"`{name}[`(]", reference)] == []
