@@ -43,7 +43,7 @@ def computation(graph: Graph, i: int) -> str:
         written = f" {node.op.symbol} ".join(f"({p})" if " " in p else p for p in parts)
     else:
         written = f"{printable(node.op.name, 30)}({', '.join(parts) if len(parts) < 6 else '…'})"
-    if written.replace(" ", "") != name(graph, i).replace(" ", ""):
+    if name(graph, i).replace(" ", "") not in (written.replace(" ", ""), node.op.name):
         written = f"{name(graph, i)} = {written}"
     return f"{written} (with {some(given)})" if given else written
 
