@@ -2,7 +2,8 @@
 # # 1. The chain rule
 #
 # A gradient answers one question: if this number moved a little, how much would the result move?
-# We ask it of one neuron, o = tanh(w·x + b), in three ways.
+# We ask it in three ways of one neuron, o = tanh(w·x + b), which multiplies its input x by a weight
+# w, adds a bias b, and squashes the sum to between −1 and 1.
 
 # %%
 from pathlib import Path
@@ -40,8 +41,11 @@ print(by_paths)
 # %% [markdown]
 # ## By steps
 #
-# Paths share their beginnings, so `backward()` goes edge by edge from the root and keeps what it
-# has. Each step is upstream gradient × local derivative. Open `out/01_neuron.html` to watch it.
+# The calculation is a graph: each number is a node, an edge joins it to each of its operands, and
+# the result is the root. Paths share their beginnings, so `backward()` goes edge by edge from the
+# root and keeps what it has. Each step multiplies the upstream gradient, which the node has already
+# received, by the local derivative along that one edge, and adds that to the operand's gradient.
+# Open `out/01_neuron.html` to watch it.
 
 # %%
 print(steps(o))
@@ -89,7 +93,8 @@ print(f"In topological order ∂y/∂x = {x.grad:g}. Naive recursion gives {naiv
 #
 # The chain rule can also run forwards, carrying "how fast does this move with one chosen input?"
 # A forward pass serves one input and every output. A reverse pass serves one output and every
-# input. A loss is one output of many weights, so training uses reverse mode.
+# input. Training lowers a loss, one number that says how wrong a network is. That is one output of
+# many weights, so training uses reverse mode.
 
 # %%
 passes = []

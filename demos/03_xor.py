@@ -29,8 +29,9 @@ print(f"It ends at w = {[abs(round(w.data, 6)) for w in linear.w]} and b = {line
 # %% [markdown]
 # ## An exact solution
 #
-# Take h = relu(Wᵀx + c) and the output w·h + b, with the numbers below. The hidden layer moves the
-# two points whose answer is 1 to the same place, and there one line is enough.
+# Take h = relu(Wᵀx + c) and the output w·h + b, with the numbers below; relu(s) is max(0, s). The
+# hidden layer moves the two points whose answer is 1 to the same place, and there one line is
+# enough.
 
 # %%
 W, c, w, b = [[1, 1], [1, 1]], [0, -1], [1, -2], 0
@@ -54,17 +55,19 @@ for width, colour in ((2, "#c25400"), (8, "#1769aa")):
     nets = [nn.MLP(2, [width, 1], init=1.0, seed=seed) for seed in range(20)]
     losses[width] = np.array([nn.fit(net, X, y, epochs=1000).loss for net in nets])
     solved[width] = int(sum(losses[width][:, -1] < 1e-3))
-    axes[2].plot(losses[width].T, color=colour, alpha=0.5)[0].set_label(f"{width} hidden units")
+    axes[2].plot(losses[width].T, color=colour, alpha=0.5)[0].set_label(f"{width} hidden neurons")
 axes[2].set(title="From 20 random starts each", xlabel="epoch", ylabel="loss", ylim=(-0.01, 0.4))
 axes[2].legend()
 figure.savefig(OUT / "03_xor.png")
 
 # %% [markdown]
-# ## Does gradient descent find it?
+# ## Does training find it?
 #
-# Only from a lucky start. With two hidden units, one that dies or doubles the other leaves too few,
-# and the loss stops on a ledge in the third picture. Spare units make luck matter much less.
+# `nn.fit` moves the weights against their gradients, by default with Adam (see lesson 5), for a
+# number of epochs, or passes over the data. It finds XOR only from a lucky start. A neuron may die,
+# giving 0 for every input, or copy its neighbour. Out of two, that leaves too few, and the loss
+# stops on a ledge in the third picture. Spare neurons make luck matter much less.
 
 # %%
 for width, count in solved.items():
-    print(f"With {width} hidden units, {count} of 20 random starts learn XOR.")
+    print(f"With {width} hidden neurons, {count} of 20 random starts learn XOR.")

@@ -94,7 +94,8 @@ print(f"With the first hidden score at 0 they are {when_silent.round(12) + 0}.")
 # | `d_…_out = d_…_s * w`, then `d_…_s = d_…_out * sech2(s)` | δⱼ = Σₖ δₖ wⱼₖ tanh′(sⱼ) |
 # | `d_…_w0 = d_…_s * x0` | ∂e/∂wᵢⱼ = δⱼ xᵢ |
 #
-# sech² is tanh′. A bias's gradient is its neuron's δ itself.
+# sech² is tanh′. A bias's gradient is its neuron's δ itself. The source and the picture count from
+# 0, as Python does, and the textbook and `nn.deltas` from 1: `layer0_n0` is l = 1, j = 1.
 
 # %%
 small = nn.MLP(2, [2, 1], activation="tanh", init=1.0, seed=1)

@@ -1,7 +1,9 @@
 # %% [markdown]
 # # 5. Optimising
 #
-# Backpropagation says which way is downhill. This lesson is about getting to the bottom.
+# Backpropagation says which way is downhill. This lesson is about getting to the bottom. Gradient
+# descent, `nn.SGD`, repeats w ← w − rate·∂loss/∂w for every weight. `nn.Adam` is a refinement: it
+# averages recent gradients, and scales each weight's step by their size.
 
 # %%
 from pathlib import Path
@@ -23,7 +25,7 @@ def network(width, seed, init=1.0):
     return nn.MLP(1, [width, 1], activation="tanh", init=init, seed=seed)
 
 
-def error(model):
+def mean_loss(model):
     return np.mean((nn.predict(model, X) - y) ** 2)
 
 
@@ -47,8 +49,8 @@ for name, size, colour in [
         optimizer = nn.SGD(model.parameters(), lr=0.03)
         history = nn.fit(model, X, y, optimizer=optimizer, batch_size=size, epochs=150, seed=seed)
         axis.semilogy(history.loss, color=colour, alpha=0.6, label=None if seed else name)
-        final[name].append(error(model))
-    print(f"{name}: the error ends between {min(final[name]):.3f} and {max(final[name]):.3f}.")
+        final[name].append(mean_loss(model))
+    print(f"{name}: the loss ends between {min(final[name]):.3f} and {max(final[name]):.3f}.")
 axis.set(xlabel="epoch", ylabel="loss", title="The same rate, three batch sizes")
 axis.legend()
 figure.savefig(OUT / "05_batches.png")
@@ -56,22 +58,22 @@ figure.savefig(OUT / "05_batches.png")
 # %% [markdown]
 # ## The loss is not convex
 #
-# Train a small net from several starts, and they settle in different places. On the straight line
-# between two of them, a convex loss could never rise above both ends. This one does.
+# A convex loss is one bowl: on a straight line between two points it never rises above both ends.
+# Train a small net from several starts, and they settle in different places, with a hill between.
 
 # %%
 nets = [network(2, seed, init=2.0) for seed in range(10)]
 for net in nets:
     nn.fit(net, X, y, optimizer=nn.Adam(net.parameters(), lr=0.02), epochs=3000)
-nets.sort(key=error)
-minima = [error(net) for net in nets]
+nets.sort(key=mean_loss)
+minima = [mean_loss(net) for net in nets]
 print(f"Ten restarts end at {np.round(minima, 2)}.")
 
 between, shares, profile = network(2, 0), np.linspace(-0.15, 1.15, 131), []
 for share in shares:
     for p, a, b in zip(between.parameters(), nets[0].parameters(), nets[-1].parameters()):
         p.data = (1 - share) * a.data + share * b.data
-    profile.append(error(between))
+    profile.append(mean_loss(between))
 barrier = max(loss for share, loss in zip(shares, profile) if 0 < share < 1)
 print(f"Between the best and the worst, the loss climbs to {barrier:.2f}.")
 
@@ -82,7 +84,7 @@ for share, net, name, colour in [
     (0, nets[0], "best", "#1769aa"),
     (1, nets[-1], "worst", "#c25400"),
 ]:
-    left.plot(share, error(net), "o", color=colour)
+    left.plot(share, mean_loss(net), "o", color=colour)
     right.plot(np.sort(X), nn.predict(net, np.sort(X)), color=colour, label=f"{name} restart")
 left.set(title="A slice of the loss", xlabel="from the best restart to the worst", ylabel="loss")
 right.set(title="What the two have learned", xlabel="x", ylim=(-1.1, 1.4))
@@ -94,6 +96,9 @@ figure.savefig(OUT / "05_optimising.png")
 #
 # Large weights put tanh on its flat ends. Zero weights multiply every gradient behind them by zero.
 # Small random weights avoid both, and make the neurons differ from one another.
+#
+# `diagnose` reports a problem when a whole layer is stuck. It gives only a note when some neurons
+# still learn, as a few do here even with large weights.
 
 # %%
 findings = {}
@@ -105,9 +110,14 @@ for name, radius in [("small", 0.5), ("large", 20.0), ("zero", 0.0)]:
 # %% [markdown]
 # ## One body, three heads
 #
-# The last layer gives a score, and the loss decides what it means. Squared error makes it a number,
-# the hinge makes its sign a class, and cross-entropy makes its sigmoid a probability. The hidden
-# layer can serve all three at once.
+# The last layer gives a score s, and the loss decides what it means:
+#
+# - squared error, (y − s)², makes it a number;
+# - the hinge, max(0, 1 − y·s) for y = ±1, makes its sign a class;
+# - cross-entropy, −log of the probability given to what happened, makes sigmoid(s) a probability.
+#   Such a score is also called a logit.
+#
+# The hidden layer can serve all three at once.
 
 
 # %%

@@ -2,7 +2,8 @@
 # # 6. Regularising
 #
 # A network that can fit anything will fit the noise too. We have 20 noisy points of a smooth curve.
-# One data set can mislead, so every figure here is taken over seven of them.
+# One data set can mislead, so each printed error is the median of seven, with their range. The
+# curves in the pictures are for the first of them.
 
 # %%
 from pathlib import Path
@@ -24,11 +25,15 @@ def noisy_curve(count, seed):
     return x, np.sin(x) + rng.normal(0, 0.3, count)
 
 
-def train(width, seed, **settings):
-    model = nn.MLP(1, [width, 1], activation="tanh", init=4.0, seed=seed)
-    for w in model.layers[1].parameters():
-        w.data /= 40  # start from a nearly flat curve
-    history = nn.fit(model, *noisy_curve(20, seed), epochs=4000, **settings)
+def train(width, seed, hold_back=False, **settings):
+    x, y = noisy_curve(20, seed)
+    if hold_back:
+        held = np.arange(20) % 4 == 1
+        settings["validation"] = x[held], y[held]
+        x, y = x[~held], y[~held]
+    model = nn.MLP(1, [width, 1], activation="tanh", init=2.0, seed=seed)
+    optimizer = nn.Adam(model.parameters(), lr=0.03)
+    history = nn.fit(model, x, y, optimizer=optimizer, epochs=4000, **settings)
     return model, history
 
 
@@ -45,9 +50,10 @@ test = noisy_curve(2000, seed=100)
 # %% [markdown]
 # ## Overfitting as the net grows
 #
-# A network's capacity, its VC dimension, grows roughly as neurons × weights. Once that is well past
-# the number of points, the training error goes on falling and the error on new points rises. The
-# noise alone accounts for 0.3² = 0.09.
+# A network's capacity, or VC dimension, is the most points that it can label in every possible way.
+# It grows at most about as neurons × weights. Once that is well past the number of points, the
+# training error goes on falling and the error on new points rises. The noise alone accounts for
+# 0.3² = 0.09 of that.
 
 # %%
 training, testing = {}, {}
@@ -56,16 +62,17 @@ for width in (1, 3, 10, 40):
     training[width] = [error(net, noisy_curve(20, seed)) for seed, net in zip(SEEDS, nets)]
     testing[width] = [error(net, test) for net in nets]
     capacity = (width + 1) * len(nets[0].parameters())
-    print(f"{width} units, neurons × weights = {capacity}:")
+    print(f"{width} hidden, neurons × weights = {capacity}:")
     print(f"    training {spread(training[width])}, test {spread(testing[width])}")
 
 # %% [markdown]
 # ## Three penalties
 #
-# Add a cost for large weights. What it does is decided by its gradient. L2 pulls in proportion to a
-# weight, so it shrinks large ones and barely touches small ones. L1 pulls on all alike, so it takes
-# small ones to zero. Weight elimination, w²/(1 + w²), pulls hardest on middling weights and lets
-# large ones be.
+# Add a cost for large weights to the loss. What it does is decided by its gradient:
+#
+# - L2, Σw², pulls in proportion to a weight, so it shrinks large ones and barely moves small ones;
+# - L1, Σ|w|, pulls on all alike, so it takes small ones to zero;
+# - weight elimination, Σw²/(1 + w²), pulls hardest on middling weights and lets large ones be.
 
 # %%
 penalties = {"L2": nn.l2, "L1": nn.l1, "weight elimination": nn.weight_elimination}
@@ -90,28 +97,35 @@ for (name, models), (above, below) in zip(runs.items(), axes.T):
     penalised[name] = [error(model, test) for model in models]
     sparsity[name] = np.mean(abs(weights) < 0.01)
     print(f"{name}: test {spread(penalised[name])}; {sparsity[name]:.0%} of weights below 0.01")
-    above.plot(test[0], np.sin(test[0]), "--", color="#a3acb8")
-    above.plot(test[0], nn.predict(models[0], test[0]), color="#1769aa")
-    above.plot(*noisy_curve(20, seed=0), ".", color="#1c2430")
+    above.plot(test[0], np.sin(test[0]), "--", color="#a3acb8", label="truth")
+    above.plot(test[0], nn.predict(models[0], test[0]), color="#1769aa", label="net")
+    above.plot(*noisy_curve(20, seed=0), ".", color="#1c2430", label="data")
     above.set(title=name, xlabel="x")
     below.hist(weights, bins=np.linspace(-4, 4, 42), log=True, color="#1769aa")
     below.set(xlabel="weight")
+axes[0, 0].legend()
+axes[1, 0].set_ylabel("count, in all seven nets")
 figure.savefig(OUT / "06_regularising.png")
 
 # %% [markdown]
 # ## Early stopping
 #
-# A net tends to learn the broad shape first and the noise later. So hold some points back, watch
-# their error, and stop when it no longer falls.
+# A net tends to learn the broad shape first and the noise later. So hold back five of the 20
+# points, watch their error, and stop when it no longer falls. Five points are a noisy judge and the
+# net has only 15 left to learn from, so this helps on the whole but not every time.
 
 # %%
-stopped = [train(40, s, validation=noisy_curve(30, 50 + s), patience=200) for s in SEEDS]
+stopped = [train(40, s, hold_back=True, patience=200) for s in SEEDS]
 early = [error(model, test) for model, _ in stopped]
 epochs = [len(history.loss) for _, history in stopped]
 print(f"Stopping after {min(epochs)} to {max(epochs)} epochs: test {spread(early)}")
-print(f"Going on for all 4000: test {spread(testing[40])}")
-_, history = train(40, 0, validation=noisy_curve(30, 50))
+print(f"Going on for all 4000, with all 20 points: test {spread(testing[40])}")
+helped = sum(np.less(early, testing[40]))
+print(f"Stopping early was better on {helped} of the {len(SEEDS)} data sets.")
+_, history = train(40, 0, hold_back=True)
 axis = nn.plot_history(history)
 axis.axvline(np.argmin(history.validation_loss) + 1, linestyle=":", color="#1c2430")
-axis.set(xscale="log", yscale="linear", ylim=(0, 0.3), title="Stop at the dotted line")
+axis.set(xscale="log", yscale="linear", xlim=(20, 2000), ylim=(0, 0.3))
+axis.set_title("Stop at the dotted line")
+axis.legend(loc="upper right")
 axis.figure.savefig(OUT / "06_early_stopping.png")

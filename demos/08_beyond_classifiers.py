@@ -20,8 +20,8 @@ rng = np.random.default_rng(0)
 # ## A linear autoencoder
 #
 # Ask a network to copy five numbers through a layer of two. It has to keep what varies most. If it
-# is linear, it ends up in the same plane as the first two principal components, though its own axes
-# in that plane can be any.
+# is linear, it ends up in the plane that principal component analysis (PCA) finds: that of the two
+# directions in which the data spread most. Its own axes in that plane can be any.
 
 # %%
 rotation, _ = np.linalg.qr(rng.normal(size=(5, 5)))
@@ -46,7 +46,8 @@ print(f"Its squared error is {coder_error:.4f}, and PCA's is {pca_error:.4f}.")
 #
 # Twenty viewers have rated some of fifteen films. Give each viewer and each film two numbers, and
 # predict a rating as their dot product. The loss covers only the ratings that we have, and the rest
-# come free. A one-hot input picks out a viewer's or a film's numbers from a linear layer.
+# come free. A one-hot input, all zeros but for a single 1, picks out a viewer's or a film's numbers
+# from a linear layer.
 
 
 # %%

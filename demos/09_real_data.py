@@ -72,7 +72,8 @@ print(f"The loaded model gives exactly the same scores: {same}.")
 # ## One mistake
 #
 # Gradients are not only for weights. Differentiate "wrong score − right score" by the pixels, and
-# it shows where ink speaks for the wrong digit (red) and where for the right one (blue).
+# multiply by the ink in each. That shows which strokes spoke for the wrong digit (red) and which
+# for the right one (blue).
 
 # %%
 row = test[scores.argmax(axis=1) != y[test]][0]
@@ -82,8 +83,8 @@ print(f"Row {row} shows {truth} ({chances[truth]:.0%}), read as {guess} ({chance
 
 
 def lead(pixels):
-    logits = loaded(pixels)
-    return logits[guess] - logits[truth]
+    score = loaded(pixels)
+    return score[guess] - score[truth]
 
 
 pull = grad(lead)(X[row])
@@ -96,6 +97,7 @@ axes[0].imshow(X[row].reshape(8, 8), cmap="gray_r")
 axes[0].set(title=f"{truth}, read as {guess}", xticks=[], yticks=[])
 axes[1].bar(range(10), chances, color=["#c25400" if k == guess else "#1769aa" for k in range(10)])
 axes[1].set(title="The net's probabilities", xticks=range(10))
-axes[2].imshow(-pull.reshape(8, 8), cmap="RdBu", vmin=-abs(pull).max(), vmax=abs(pull).max())
+blame = (pull * X[row]).reshape(8, 8)
+axes[2].imshow(blame, cmap="RdBu_r", vmin=-abs(blame).max(), vmax=abs(blame).max())
 axes[2].set(title=f"Ink for {guess} (red), for {truth} (blue)", xticks=[], yticks=[])
 figure.savefig(OUT / "09_real_data.png")

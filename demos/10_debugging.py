@@ -15,7 +15,7 @@ OUT.mkdir(exist_ok=True)
 found, mended = {}, {}
 
 # %% [markdown]
-# ## A NaN
+# ## The loss is not a number
 #
 # This is the textbook's cross-entropy, for a classifier that is very sure and quite right.
 
@@ -40,7 +40,7 @@ mended["nan"] = diagnose(loss)
 print(f"Mended, the loss is {loss.data:.2g}. {mended['nan']}")
 
 # %% [markdown]
-# ## A dead ReLU
+# ## Learning stops
 #
 # This net takes one bold step, and then its hidden layer stops learning.
 
@@ -66,14 +66,15 @@ print(found["dead"])
 print(explain(mean_loss(model), model.layers[0].neurons[0].w[0], top=1))
 
 # %% [markdown]
-# The step threw every score below zero. There ReLU is flat, so no later step can bring them back.
+# These are dead ReLUs. The step threw every score below zero, where ReLU is flat, so no later step
+# can bring them back.
 
 # %%
 mended["dead"] = diagnose(mean_loss(after_one_step(rate=0.005)))
 print(f"With a smaller rate: {mended['dead']}")
 
 # %% [markdown]
-# ## A forgotten zero_grad
+# ## It never settles
 #
 # This should settle at w = 3.
 
@@ -94,15 +95,15 @@ swinging, found["accumulated"] = descend(clear=False)
 print(f"It ends at w = {swinging:.3f}.\n{found['accumulated']}")
 
 # %% [markdown]
-# `backward()` adds to `.grad`, so each step carried all the earlier gradients with it, like a ball
-# with no friction.
+# This is the forgotten `zero_grad`. `backward()` adds to `.grad`, so each step carried all the
+# earlier gradients with it, like a ball with no friction.
 
 # %%
 settled, mended["accumulated"] = descend(clear=True)
 print(f"Cleared each time, it ends at w = {settled:.3f}. {mended['accumulated']}")
 
 # %% [markdown]
-# ## A wrong rule
+# ## Nothing seems wrong
 #
 # A home-made operation, x·σ(x). Nothing will crash, and a net that uses it will even learn a
 # little.

@@ -89,13 +89,14 @@ def test_regularising(lesson):
         for table in (it.training, it.testing, it.penalised)
     )
     assert training[40] < training[10] < training[3] < training[1]
-    assert testing[40] > testing[3]
+    assert testing[40] > 1.2 * testing[3] and testing[1] > 1.2 * testing[3]
     assert it.pulls["L2"] == pytest.approx(2 * it.w)
     assert it.pulls["L1"] == pytest.approx(np.sign(it.w))
     assert it.pulls["weight elimination"] == pytest.approx(2 * it.w / (1 + it.w**2) ** 2)
     assert max(penalised, key=penalised.get) == "no penalty"
     assert it.sparsity["L1"] > it.sparsity["weight elimination"] > it.sparsity["L2"]
     assert np.median(it.early) < testing[40] and max(it.epochs) < 4000
+    assert 3 < it.helped < 7
 
 
 def test_features(lesson):

@@ -122,7 +122,7 @@ def _show_gradients(subject: Subject) -> None:
     for left, right in rows:
         show(f"{left}{' ' * (widest - cell_len(left))} = {right}")
     if cut:
-        show(f"… and {count(len(gradients) - MOST_GRADIENTS, 'smaller gradient')}")
+        show(f"… and {count(len(gradients) - MOST_GRADIENTS, 'other gradient')}")
 
 
 def _print_json(report: dict[str, Any]) -> None:

@@ -91,7 +91,7 @@ class Explanation:
                 f"{'':11}  {_factors(trail, entries)}",
             ]
         if others := self.path_count - len(self.paths):
-            lines.append(f"{number(self.remainder):>11}  from {count(others, 'smaller path')}")
+            lines.append(f"{number(self.remainder):>11}  from {count(others, 'other path')}")
         return lines + self._about_the_cut()
 
     def _about_the_cut(self) -> list[str]:

@@ -75,7 +75,7 @@ def content(record: BackwardPass, quiz: bool, must_be_zero: Sequence[int] | None
     why: list[Any] = []
     for _, found in path_sums(record, range(len(graph)), PATHS):
         others = found.count - len(found.largest)
-        rest = [texts[count(others, "smaller path")], shown(found.remainder)] if others else []
+        rest = [texts[count(others, "other path")], shown(found.remainder)] if others else []
         why.append([len(trails), len(found.largest), texts[count(found.count, "path")], *rest])
         for trail in found.largest:
             index[id(trail)] = len(trails)
