@@ -39,6 +39,10 @@ class Optimizer(ABC):
         for p in self.params:
             p.grad = 0.0
 
+    def _decay(self, w: Array, g: Array) -> tuple[Array, Array]:
+        """Weight decay, as the gradient of an L2 penalty."""
+        return w, g + self.weight_decay * w
+
     @abstractmethod
     def _update(self, w: Array, g: Array) -> Array:
         """The new weights, from the weights and their gradients."""
@@ -72,7 +76,7 @@ class SGD(Optimizer):
 
     def _update(self, w: Array, g: Array) -> Array:
         if self.weight_decay:
-            g = g + self.weight_decay * w
+            w, g = self._decay(w, g)
         if self.momentum:
             v = g if self._state is None else self.momentum * self._state + (1 - self.dampening) * g
             self._state = v
@@ -106,9 +110,6 @@ class Adam(Optimizer):
         # Both averages start from 0. Dividing by 1 − βᵗ takes that bias out.
         size = np.sqrt(square / (1 - beta2**t)) + self.eps
         return w - self.lr / (1 - beta1**t) * mean / size
-
-    def _decay(self, w: Array, g: Array) -> tuple[Array, Array]:
-        return w, g + self.weight_decay * w
 
 
 class AdamW(Adam):

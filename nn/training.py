@@ -109,8 +109,9 @@ class _Descent:
         self.objective, self.optimizer = objective, optimizer
         self.order = np.arange(len(objective.table))
         self.size = min(batch_size or len(self.order), len(self.order))
-        self.seed = random.getrandbits(64) if seed is None and self.size < len(self.order) else seed
-        self.shuffler = np.random.default_rng(self.seed)
+        if seed is None and self.size < len(self.order):
+            seed = random.getrandbits(64)
+        self.shuffler = np.random.default_rng(seed)
         self.weights, self.frozen = objective.weights, objective.frozen
         self.good = self.weights, optimizer._state
 

@@ -28,7 +28,7 @@ class Program:
         self._address = np.zeros(len(schedule.varies), dtype=np.intp)
         self._address[list(schedule.address)] = list(schedule.address.values())
         self._samples = samples
-        self._zeros = {slot for slot, constant in schedule.constants.items() if constant == 0}
+        self._zeros = schedule.zeros
         self._tables = {
             True: np.empty((schedule.rows[True], samples)),
             False: np.empty((schedule.rows[False], 1)),

@@ -47,6 +47,8 @@ class Schedule:
         for instruction in tape.instructions:
             self.varies.append(any(map(self.varies.__getitem__, instruction.operands)))
         self.varies.append(True)  # ONE
+        self.constants = {s: each.constant for s, each in tape.numbered() if not each.operands}
+        self.zeros = {slot for slot, constant in self.constants.items() if constant == 0}
         self._absorbed: set[int] = set()
         terms = self._terms() if summed else []
 
@@ -54,7 +56,6 @@ class Schedule:
         self.address = {slot: slot for slot in range(tape.inputs)} | {ONE: tape.inputs}
         self.address |= {tape.inputs + n: n for n in range(tape.weights)}
         self.rows = {True: tape.inputs + 1, False: tape.weights}
-        self.constants = {s: each.constant for s, each in tape.numbered() if not each.operands}
         self._place(list(self.constants))
         self.groups: list[Group] = []
         for level in self._levels():
@@ -89,8 +90,7 @@ class Schedule:
             half = len(operands) // 2 if op in (ops.MUL, ops.DOT) else 0
             terms += [(result, a, b) for a, b in zip(operands[:half], operands[half:])]
             pending += [(result, operand) for operand in operands[2 * half :]]
-        zeros = {s for s, each in tape.numbered() if not each.operands and each.constant == 0}
-        return [(result, a, b) for result, a, b in terms if not (a in zeros and b == ONE)]
+        return [(result, a, b) for result, a, b in terms if not (a in self.zeros and b == ONE)]
 
     def _levels(self) -> list[list[tuple[int, Instruction]]]:
         depths = [0] * len(self.varies)

@@ -54,18 +54,15 @@ def draw_graph(
 def _stored(graph: Graph) -> Gradient:
     """The nodes' own `.grad`. A 0 is shown only where it is a result, not where it is a start."""
     this_pass = cache(lambda: backward_pass(graph).grads)
+    has_rules = all(v.partials or v.op.by_hand or not v.operands for v in graph.values)
 
     def gradient(i: int) -> float | None:
         grad = graph.nodes[i].grad
-        if grad or (graph.nodes[graph.root].grad and _has_rules(graph) and this_pass()[i] == 0):
+        if grad or (graph.nodes[graph.root].grad and has_rules and this_pass()[i] == 0):
             return float(grad or 0.0)
         return None
 
     return gradient
-
-
-def _has_rules(graph: Graph) -> bool:
-    return all(v.partials or v.op.by_hand or not v.operands for v in graph.values)
 
 
 def render(graph: Graph, picture: Picture, gradient: Gradient, focus: int | None = None) -> Drawing:

@@ -7,9 +7,9 @@ along that route, at most one for each step, so that a single large or small con
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 
-from autograd.analysis.checks.fact import Fact, is_penalty, name, reachable, some
+from autograd.analysis.checks.fact import Fact, by_line, is_penalty, name, reachable, some
 from autograd.analysis.steps import BackwardPass, Entry
 from autograd.analysis.words import count, number, printable
 
@@ -71,11 +71,8 @@ def _fact(
     direction = 1 if kind == "exploding" else -1
     gains = {entry.node: direction * _gain(record, entry) for entry in entries}
     # The origin is the operation that does the most of it.
-    blame: Counter[object] = Counter()
-    for i, gain in gains.items():
-        blame[graph.sites[i], graph.values[i].op.name] += gain  # type: ignore[assignment]
-    ((worst, decades),) = blame.most_common(1)
-    culprits = [i for i in gains if (graph.sites[i], graph.values[i].op.name) == worst]
+    culprits = max(by_line(graph, gains), key=lambda nodes: sum(gains[i] for i in nodes))
+    decades = sum(gains[i] for i in culprits)
     each = number(10 ** min(308, direction * decades / len(culprits)), 3)
     op = printable(graph.values[culprits[0]]._op, 30)
     message = (
