@@ -42,7 +42,7 @@ class Value:
     # Slots keep a node small. The dictionary is filled only on the few nodes that need more.
     __slots__ = (
         *("_data", "grad", "op", "operands", "partials"),
-        *("_code", "_offset", "_scope"),  # where it was made: see origin.py
+        *("_code", "_offset", "_scope", "_lap", "_tick"),  # where and when: see origin.py
         *("__dict__", "__weakref__"),
     )
 

@@ -1,4 +1,4 @@
-"""Where a node was made: the place in the user's source, and the scope.
+"""Where and when a node was made: the place in the user's source, the scope, and the order.
 
 Recording is always on, so it has to be cheap. A node keeps a code object and an instruction
 offset, never the frame, which would keep every local variable alive. Lines and columns are worked
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import chain, count, cycle, repeat
 from types import CodeType, FrameType
 from typing import Any
 
@@ -80,7 +81,7 @@ def is_third_party(module: str | None) -> bool:
     """Whether it is in the standard library, or in an installed package other than ours."""
     package = str(module).partition(".")[0]
     file = getattr(sys.modules.get(str(module)), "__file__", None) or ""
-    installed = "-packages" in file and package not in ("autograd", "nn")
+    installed = "-packages" in file and package not in ("autograd", "nn", "__main__")
     return installed or package in sys.stdlib_module_names
 
 
@@ -92,8 +93,14 @@ def user_instruction(depth: int) -> tuple[CodeType, int]:
     return frame.f_code, frame.f_lasti
 
 
+# (0, 0), (0, 1), … (0, 255), (1, 0), …: a count in two parts, each of which many nodes share.
+# A number of its own would make every node a tenth larger.
+_clock = zip(chain.from_iterable(map(repeat, count(), repeat(256))), cycle(range(256)))
+
+
 def note_origin(node: Any, calls: int) -> None:
     """Record on a new node where it is being made: at least `calls` calls out from here."""
+    node._lap, node._tick = next(_clock)
     node._scope = scope = current_scope.get()
     node._code, node._offset = (scope and scope.caller) or user_instruction(calls + 2)
 
@@ -110,6 +117,11 @@ def origin_fields(node: Any) -> dict[str, object]:
 
 def scope_of(node: Any) -> Scope | None:
     return getattr(node, "_scope", None)  # a literal has no origin
+
+
+def birth_of(node: Any) -> int | None:
+    """A number that is larger for a node that was made later. A copy has none."""
+    return 256 * node._lap + node._tick if hasattr(node, "_lap") else None
 
 
 def module_of(node: Any) -> Scope | None:

@@ -2,10 +2,9 @@
 
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
-from common import duration, moons, moons_loss, table
+from common import duration, moons, moons_loss, seconds, table
 from playwright.sync_api import sync_playwright
 
 from autograd import Value, tanh, view
@@ -27,6 +26,10 @@ SLOWEST_STEP = """() => Math.max(...[0.05, 0.3, 0.6, 0.99].flatMap((share) => {
 # Each edit is timed likewise. The backward pass is finished, so that every number is on show.
 EDITS = """() => {
   document.getElementById("last").click();
+  if (location.hash.includes("at=")) {  // in a network, a weight gets its field once it is chosen
+    document.querySelector(".weight").dispatchEvent(new MouseEvent("click"));
+    document.getElementById("close-why").click();
+  }
   const field = document.querySelector("#fields input[type=number]");
   return Array.from({ length: 100 }, (_, n) => {
     const start = performance.now();
@@ -47,18 +50,20 @@ def recurrence(steps):
 
 def main():
     w1, x1, w2, x2, b = map(Value, [-3, 2, 1, 0.5, 6.38])
+    model = MLP(2, [16, 16, 1], seed=0)
     roots = {
-        "ten nodes (target: 150 KB)": tanh(w1 * x1 + w2 * x2 + b),
-        "200 nodes (an edit in 16 ms)": recurrence(66),
-        "two moons (10 s, 10 MB, 50 ms, 100 ms)": moons_loss(MLP(2, [16, 16, 1], seed=0), *moons()),
+        "ten nodes (target: 150 KB)": lambda: tanh(w1 * x1 + w2 * x2 + b),
+        "200 nodes (an edit in 16 ms)": lambda: recurrence(66),
+        "two moons (1.5 s, 1.5 MB, 50 ms, 100 ms)": lambda: moons_loss(model, *moons()),
+        "two moons, 1,000 samples": lambda: moons_loss(model, *moons(1000)),
     }
     rows = []
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name, root in roots.items():
-            start = time.perf_counter()
-            file = view(root).save(Path(folder, "page.html"))
-            took = time.perf_counter() - start
+        for name, build in roots.items():
+            root = build()
+            file = Path(folder, "page.html")
+            took = seconds(lambda root=root, file=file: view(root).save(file), repeats=1)
             page = browser.new_page()
             page.goto(file.as_uri())
             size, step = f"{file.stat().st_size / 1000:,.0f} KB", page.evaluate(SLOWEST_STEP)

@@ -14,15 +14,15 @@ from typing import Literal, NamedTuple
 
 from autograd.analysis.graph import Graph, Path
 from autograd.analysis.source import Site
-from autograd.ops import DOT
+from autograd.analysis.structure.samples import SHARED
 from autograd.origin import scope_of
-from autograd.parameters import is_parameter
 
 MOST_NODES = 60  # up to here nothing is folded
 MOST_COLUMNS = 16  # unless it is a loop that would be wider than this
 MOST_ITEMS = 36
 MOST_LINKS = 80
 MOST_INPUTS = 12
+MOST_TERMS = 6  # of a neuron that is drawn alone, before its products merge
 NEIGHBOURS = 24
 
 
@@ -84,12 +84,31 @@ def fold(graph: Graph, expand: Iterable[Path] = ()) -> Picture:
             keys[i] = _Key(key.box, _unnumbered(key.scope))
 
     # A reader looks for the root and the inputs first, so they never fold, unless they are many.
-    inputs = [i for i in graph.leaves if not (graph.paths[i] or is_parameter(graph.values[i]))]
+    inputs = [i for i in graph.leaves if not (graph.paths[i] or i in graph.weights)]
     for i in [graph.root, *inputs * (len(inputs) <= MOST_INPUTS)]:
         keys[i] = _Key(keys[i].box, None, ("alone", i))
 
+    return _grouped(graph, keys)
+
+
+def fold_entry(graph: Graph, inside: list[int], before: list[int], path: Path) -> Picture:
+    """One entry into the scope at `path`: the nodes made `inside`, and those that they use."""
+    own = [i for i in before if i in graph.weights and graph.paths[i][: len(path)] == path]
+    inputs = sorted(set(before).difference(own))
+    crowded = len(own) > MOST_TERMS + 1 or len(inputs) > 2 * MOST_TERMS
+    keys = _keys(graph, sorted(inside + own), len(path), {path}, levels=6, crowded=crowded)
+    merge = len(inputs) > MOST_TERMS and crowded
+    keys |= {
+        i: _Key(path, None, ("input", i in graph.weights if merge else i, merge)) for i in inputs
+    }
+    if keys[inside[-1]].scope is None:
+        keys[inside[-1]] = _Key(keys[inside[-1]].box, None, ("alone", inside[-1]))
+    return _grouped(graph, keys)
+
+
+def _grouped(graph: Graph, keys: dict[int, _Key]) -> Picture:
     groups: dict[_Key, list[int]] = defaultdict(list)
-    for i in range(len(graph)):
+    for i in sorted(keys):
         groups[keys[i]].append(i)
     items = [
         Item("scope", members, key.box, graph.paths[members[0]][: len(key.box) + 1])
@@ -106,25 +125,30 @@ def _fits_unfolded(graph: Graph, members: list[int]) -> bool:
     columns: dict[int, int] = {}
     for i in members:
         columns[i] = 1 + max((columns.get(j, 0) for j in graph.operands[i]), default=0)
-    neurons = [graph.paths[i] for i in members if graph.values[i].op is DOT and graph.paths[i]]
-    if len(members) > MOST_NODES // 2 and len(set(neurons)) < len(neurons):
+    structure = graph.structure
+    samples = {structure.samples.of[i] for i in members if graph.operands[i]} - {SHARED}
+    if structure.network and len(samples) > 1 and len(members) > MOST_NODES // 2:
         return False  # several samples through the same weights make a tangle
-    sites = {graph.sites[i] for i in members}
-    is_loop = None not in sites and 3 * len(sites) < len(members)
-    return not is_loop or max(columns.values()) <= MOST_COLUMNS
+    repeats = len(samples) > 1 or len({structure.iterations.get(i, 0) for i in members}) > 1
+    return not repeats or max(columns.values()) <= MOST_COLUMNS
 
 
 def _keys(
-    graph: Graph, members: list[int], depth: int, opened: set[Path], levels: int
+    graph: Graph,
+    members: list[int],
+    depth: int,
+    opened: set[Path],
+    levels: int,
+    crowded: bool = False,
 ) -> dict[int, _Key]:
     """Fold the scope that is `depth` deep, opening at most `levels` more inside it."""
-    if _fits_unfolded(graph, members):
+    if not crowded and _fits_unfolded(graph, members):
         return {i: _Key(graph.paths[i], None, i) for i in members}
 
     numbered: dict[_Kind, int] = {}
     kind_of = {}
     for i in members:
-        alone = i if not graph.operands[i] or i == graph.root else None
+        alone = i if (not graph.operands[i] and not crowded) or i == graph.root else None
         node = graph.values[i]
         in_module = bool((scope := scope_of(node)) and scope.caller)
         kind = _Kind(graph.paths[i], graph.sites[i], node.op.name, in_module, alone)
@@ -230,7 +254,7 @@ def repeats(graph: Graph, item: Item) -> int:
         return max(counts.values())
     entries = set()
     for i in inner:
-        scope = scope_of(graph.values[i])
+        scope = graph.structure.scopes[i]
         for _ in graph.paths[i][len(item.scope) :]:
             scope = scope and scope.parent
         entries.add(scope)

@@ -1,4 +1,4 @@
-"""A graph as plain lists. Nodes are numbered in topological order, so the root is the last."""
+"""A graph with its meaning: its structure, and a name and a scope for every node."""
 
 from __future__ import annotations
 
@@ -7,23 +7,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograd.analysis import names
-from autograd.analysis.source import Site, site_at
-from autograd.capture.dialect import Dialect
-from autograd.capture.mirror import is_node, mirror
-from autograd.capture.recorder import Origins
-from autograd.interop.by_hand import local_derivatives
-from autograd.ops import LITERAL
-from autograd.origin import Position, Scope, instruction_of, module_of, position_of, scope_of
+from autograd.analysis.structure import Structure
+from autograd.analysis.wiring import Wiring
+from autograd.capture.mirror import is_node
+from autograd.origin import Position, Scope
 from autograd.parameters import is_parameter
 
 Path = tuple[str, ...]  # the names of the scopes around a node, outermost first
-
-
-class Edge(NamedTuple):
-    slot: int  # which of the node's operands, literals counted
-    operand: int
-    local: float
-    closed: bool  # a gate's edge with local derivative 0
 
 
 class Stop(NamedTuple):
@@ -33,35 +23,21 @@ class Stop(NamedTuple):
     at: Position | None
 
 
-class Graph:
-    def __init__(
-        self, root: Any, origins: Origins | None = None, dialect: Dialect | None = None
-    ) -> None:
-        # `nodes` are the user's objects. `values` are the same, or mirrors of another engine's.
-        self.mirror = mirror(root, origins, dialect)
-        self.nodes, self.values = self.mirror.nodes, self.mirror.values
-        self.foreign = self.nodes is not self.values
-        self.root = len(self.nodes) - 1
-        self.number = {value: i for i, value in enumerate(self.values)}
-        # Set where a script is stopped just before backward(): the leaves that it is training.
-        self.must_be_zero: list[int] | None = None
-        self.stop: Stop | None = None
-
-    def __len__(self) -> int:
-        return len(self.nodes)
-
-    def held(self, i: int) -> float:
-        """The gradient that the user's node holds now."""
-        return self.mirror.reader.grad(self.nodes[i])
+class Graph(Wiring):
+    # Set where a script is stopped just before backward(): the leaves that it is training.
+    must_be_zero: list[int] | None = None
+    stop: Stop | None = None
 
     @cached_property
-    def operands(self) -> list[list[int]]:
-        number = self.number
-        return [[number[v] for v in node.operands if v.op is not LITERAL] for node in self.values]
+    def structure(self) -> Structure:
+        return Structure(self)
 
     @cached_property
-    def leaves(self) -> list[int]:
-        return [i for i, node in enumerate(self.values) if not node.operands]
+    def weights(self) -> set[int]:
+        """The leaves that a module holds, or that are the weights and biases of a network."""
+        network = self.structure.network
+        found = network.parameters if network and network.is_worth_drawing else ()
+        return {i for i in self.leaves if is_parameter(self.values[i])}.union(found)
 
     @cached_property
     def parameters(self) -> list[int]:
@@ -69,52 +45,26 @@ class Graph:
         return [i for i in self.leaves if is_parameter(self.values[i])] or self.leaves
 
     @cached_property
-    def users(self) -> list[list[int]]:
-        """The nodes that each node is an operand of."""
-        users: list[list[int]] = [[] for _ in self.nodes]
-        for i, operands in enumerate(self.operands):
-            for operand in operands:
-                users[operand].append(i)
-        return users
-
-    @cached_property
-    def edges(self) -> list[list[Edge]]:
-        return [self.edges_of(i) for i in range(len(self))]
-
-    def edges_of(self, i: int) -> list[Edge]:
-        node = self.values[i]
-        return [
-            Edge(slot, self.number[operand], local, node.op.closes(local))
-            for slot, (operand, local) in enumerate(zip(node.operands, local_derivatives(node)))
-            if operand.op is not LITERAL
-        ]
-
-    @cached_property
-    def sites(self) -> list[Site | None]:
-        by_position: dict[Position | None, Site | None] = {None: None}
-        by_instruction: dict[tuple[int, int], Site | None] = {}
-        sites = []
-        for node in self.values:
-            key = instruction_of(node)
-            if key not in by_instruction:
-                at = position_of(node)
-                if at and at not in by_position:
-                    by_position[at] = site_at(at)
-                by_instruction[key] = by_position[at]
-            sites.append(by_instruction[key])
-        return sites
-
-    @cached_property
     def stems(self) -> list[str]:
-        return names.stems(self.values, self.sites, self.foreign)
+        return names.stems(self)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Names that come from labels and the source alone. JSON goes by these."""
+        return names.distinct(self.stems, self.born)
+
+    @cached_property
+    def where(self) -> dict[int, str]:
+        """What the user would type to get at each leaf, where their variables lead to it."""
+        return {i: self.holders[i][0].path for i in self.leaves if i in self.holders}
 
     @cached_property
     def names(self) -> list[str]:
-        return names.distinct(self.stems)
+        return names.for_people(self.values, self.stems, self.keys, self.where)
 
     @cached_property
-    def paths(self) -> list[Path]:
-        """Each node's scopes. A parameter belongs to the module that first uses it."""
+    def path_of(self) -> dict[Scope | None, Path]:
+        """Two modules of one name are told apart as `MLP` and `MLP#2`."""
         known: dict[Scope | None, Path] = {None: ()}
         modules: dict[Path, dict[int, int]] = {}
 
@@ -126,12 +76,24 @@ class Graph:
                 known[scope] = (*outer, scope.name if nth == 1 else f"{scope.name}#{nth}")
             return known[scope]
 
-        paths = [path(scope_of(node)) for node in self.values]
-        for i, node in enumerate(self.values):
-            if is_parameter(node):
-                homes = (u for u in self.users[i] if module_of(self.values[u]))
-                paths[i] = paths[next(homes, i)]
-        return paths
+        scopes = self.structure.scopes
+        for i in sorted(range(len(self)), key=self.born.__getitem__):
+            path(scopes[i])
+        return known
+
+    @cached_property
+    def homes(self) -> list[Scope | None]:
+        """Each node's scope. A weight belongs to the module or neuron that first uses it."""
+        scopes = self.structure.scopes
+        homes = list(scopes)
+        for i in self.weights:
+            uses = (scope for user in self.users[i] if (scope := scopes[user]) and scope.module)
+            homes[i] = next(uses, scopes[i])
+        return homes
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        return [self.path_of[scope] for scope in self.homes]
 
     def find(self, wanted: Any) -> int | None:
         """The number of a node, given itself or its name. None for a node of some other graph."""
@@ -148,21 +110,33 @@ class Graph:
     def called(self, name: str) -> list[int]:
         """The nodes with this name. `h` stands for all of `h#1`, `h#2`, …; spaces are optional.
 
-        Failing that, those of this expression in the source, or of this operation.
+        Failing that: the leaf at this path or at its end, or else the nodes of this expression in
+        the source, or of this operation.
         """
-        for spelling in (str, lambda text: text.replace(" ", "")):
-            wanted = spelling(name)
-            for known in (self.names, self.stems):
-                if found := [i for i, each in enumerate(known) if spelling(each) == wanted]:
-                    return found
-        written = [site.expression.replace(" ", "") if site else "" for site in self.sites]
-        for known in (written, [node.op.name for node in self.values]):
-            if found := [
-                i for i, each in enumerate(known) if each and each == name.replace(" ", "")
-            ]:
-                return found
-        known = list(dict.fromkeys(self.names[-2000:]))
+        wanted = _plain(name)
+        for spelling in (str, _plain):
+            for known in (self.names, self.keys, self.stems):
+                if found := [i for i, each in enumerate(known) if spelling(each) == spelling(name)]:
+                    return sorted(found, key=self.born.__getitem__)
+        ways = [(i, f".{_plain(each.path)}") for i in self.where for each in self.holders[i]]
+        written = [_plain(site.expression) if site else "" for site in self.sites]
+        for found in (
+            [i for i, path in ways if path == f".{wanted}"],
+            [i for i, path in ways if path.endswith(f".{wanted}")],
+            [i for i, each in enumerate(written) if each and each == wanted],
+            [i for i, node in enumerate(self.values) if wanted and node.op.name == wanted],
+        ):
+            if found:
+                return sorted(set(found), key=self.born.__getitem__)
+        known = list(
+            dict.fromkeys([*(self.names[i] for i in self.leaves[:2000]), *self.names[-2000:]])
+        )
         near = difflib.get_close_matches(name, known, cutoff=0.4) or [
             self.names[i] for i in self.leaves[:6]
         ]
         raise ValueError(f"no node is called {name}. Some that exist: {', '.join(near)}")
+
+
+def _plain(name: str) -> str:
+    """Without spaces, and without the quotes that a shell takes out of `state["wte"]`."""
+    return name.replace(" ", "").replace('"', "").replace("'", "")

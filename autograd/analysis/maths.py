@@ -32,7 +32,7 @@ class Maths(NamedTuple):
 
 
 DOTS = Maths("dots")
-_SIMPLE = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹](?:[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]|[.′\[\]])*"
+_SIMPLE = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹](?:[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]|[.′\[\]]|\[\"[^\"]*\"\])*"
 
 
 def name(text: str) -> Maths:
@@ -56,7 +56,7 @@ def is_one_symbol(text: str) -> bool:
     >>> [is_one_symbol(text) for text in ("w1", "h#2", "tanh(x)", "2x", "x²", "w * x")]
     [True, True, True, False, False, False]
     """
-    return bool(re.fullmatch(rf"{_SIMPLE}(\([^()]*\))?(#\d+)?", text))
+    return bool(re.fullmatch(rf"{_SIMPLE}(\([^()]*\))?(#\d+)?|\(.*\)#\d+", text))
 
 
 def parse(formula: str, letters: Mapping[str, Maths]) -> Maths:

@@ -83,7 +83,12 @@ def path_sums(
 
 
 def size(trail: Trail) -> float:
-    return math.inf if math.isnan(trail.product) else abs(trail.product)
+    return magnitude(trail.product)
+
+
+def magnitude(x: float) -> float:
+    """For sorting, in which a NaN should come out on top."""
+    return math.inf if math.isnan(x) else abs(x)
 
 
 def cut_between(graph: Graph, node: object) -> tuple[int | None, bool]:

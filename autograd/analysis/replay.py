@@ -24,10 +24,6 @@ def replayed(graph: Graph, leaf: int, number: float) -> Graph:
             name = printable(graph.names[i])
             raise ValueError(f"{name} was built by hand, so it cannot be computed again")
     again = Graph(twins[graph.values[graph.root]])
-    again.names, again.stems, again.sites, again.paths = (
-        graph.names,
-        graph.stems,
-        graph.sites,
-        graph.paths,
-    )
+    for kept in ("names", "keys", "stems", "sites", "paths", "holders", "born"):
+        setattr(again, kept, getattr(graph, kept))
     return again

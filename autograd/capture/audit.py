@@ -201,6 +201,8 @@ class Auditor:
             arguments = [twins[each] if type(each) is int else each for each in reading.arguments]
             again = self._methods[reading.op](*arguments)
             reader.look_around()
+            if any(not reader.is_leaf(each) for each in reader.operands(again)):
+                return False  # it takes several nodes, as a + (-b) does, and this is one
             same = all(map(close, reader.passed(again, twins), reader.passed(node, operands)))
             return same and close(reader.data(again), reader.data(node))
         return False

@@ -9,9 +9,9 @@ from __future__ import annotations
 import contextlib
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.capture.audit import Audit, Auditor, Flaw
@@ -20,8 +20,8 @@ from autograd.capture.discovery import OURS, reader_for
 from autograd.capture.fields import as_number, fields, put, undisturbed
 from autograd.capture.reader import Node, Reader
 from autograd.capture.recognition import named
-from autograd.capture.recorder import Failure, Origins
-from autograd.capture.variables import callers_variables
+from autograd.capture.recorder import Failure, Origin, Origins
+from autograd.capture.variables import Holder, Variables
 from autograd.engine import Value, apply, literal, topological_order
 from autograd.interop.by_hand import require_no_cycle
 from autograd.origin import Position, set_origin
@@ -36,11 +36,25 @@ class Mirror:
     undeclared: list[tuple[Node, Node]] = field(default_factory=list)  # a node, a hidden operand
     hidden: list[Node] = field(default_factory=list)  # the engine's nodes that are literals here
     used_up: bool = False  # its backward pass has run, and cannot run twice
+    origins: list[Origin | None] = field(default_factory=list)  # if a recorder saw another engine
+    held: dict[int, list[Holder]] | None = None  # by `id`, if the variables have been searched
 
 
-def mirror(root: Any, origins: Origins | None = None, dialect: Dialect | None = None) -> Mirror:
+class Limit(NamedTuple):
+    edges: int
+    refusal: str
+
+
+def mirror(
+    root: Any,
+    origins: Origins | None = None,
+    dialect: Dialect | None = None,
+    limit: Limit | None = None,
+) -> Mirror:
     if isinstance(root, Value):
         order = topological_order(root)
+        if limit and sum(len(node.operands) for node in order) > limit.edges:
+            _refuse_above(limit, root, lambda node: _without_literals(node.operands))
         by_hand = [v for v in order if v.op.by_hand or (v.operands and not v.partials)]
         if not by_hand:
             return Mirror(order, order)
@@ -60,13 +74,44 @@ def mirror(root: Any, origins: Origins | None = None, dialect: Dialect | None = 
         )
     reader = reader_for(example, dialect)
     with undisturbed(reader.family):
+        if limit and example is root:  # before the slow audit of every rule
+            reader.look_around()
+            _refuse_above(limit, root, lambda node: _without_numbers(reader, node, origins))
         return _Builder(reader, origins).build(root)
+
+
+def _refuse_above(limit: Limit, root: Node, operands_of: Callable[[Node], list[Node]]) -> None:
+    found, seen, edges = [root], {id(root)}, 0
+    for node in found:
+        for operand in operands_of(node):
+            edges += 1
+            if id(operand) not in seen:
+                seen.add(id(operand))
+                found.append(operand)
+        if edges > limit.edges:
+            raise ValueError(limit.refusal)
+
+
+def _without_literals(operands: Sequence[Value]) -> list[Value]:
+    return [operand for operand in operands if operand.op is not ops.LITERAL]
+
+
+def _without_numbers(reader: Reader, node: Node, origins: Origins | None) -> list[Node]:
+    operands = filter(reader.is_node, reader.items(node))
+    return [each for each in operands if not _is_number(reader, each, origins or {})]
+
+
+def _is_number(reader: Reader, node: Node, origins: Origins) -> bool:
+    """Whether it only wraps a plain number in an expression, or is marked as a constant."""
+    origin = origins.get(id(node))
+    wrapped = origin and origin.method.startswith("__") and reader.is_leaf(node)
+    return bool(wrapped) or reader.is_constant(node)
 
 
 class _Builder:
     def __init__(self, reader: Reader, origins: Origins | None) -> None:
         self.reader, self.origins = reader, origins or {}
-        self.variables = callers_variables(reader.is_node) if origins is None else {}
+        self.held = Variables().holding(reader.is_node) if origins is None else None
         self.twins: dict[int, Value] = {}
         self.nodes: list[Node] = []
         self.flaws: dict[tuple[str, str], tuple[Flaw, Position | None]] = {}
@@ -89,9 +134,10 @@ class _Builder:
         originals = {self.twins[id(node)]: node for node in self.nodes} | {top: root}
         hidden = [node for twin, node in originals.items() if twin.op is ops.LITERAL]
         nodes = [originals[twin] for twin in order]
-        return Mirror(
-            nodes, order, reader, [*self.flaws.values()], self.undeclared, hidden, used_up
-        )
+        origins = [self.origins.get(id(node)) for node in nodes] if self.origins else []
+        flaws = [*self.flaws.values()]
+        found = flaws, self.undeclared, hidden, used_up, origins, self.held
+        return Mirror(nodes, order, reader, *found)
 
     def twin(self, node: Node) -> Value:
         """Without its operands, until `connect` comes to it."""
@@ -104,11 +150,11 @@ class _Builder:
                 put(twin, name, copy.copy(held) if isinstance(held, list) else held)
             return twin
         reader, origin = self.reader, self.origins.get(id(node))
-        name, at = self.variables.get(id(node), ("", None))
-        twin = self.twins[id(node)] = Value(reader.data(node), label=reader.label(node) or name)
-        set_origin(twin, *(origin[:2] if origin else (at, 0)))
-        wrapped = origin and origin.method.startswith("__") and reader.is_leaf(node)
-        if wrapped or reader.is_constant(node):  # the first is a plain number in an expression
+        holder = next(iter((self.held or {}).get(id(node), ())), None)
+        label = reader.label(node) or (holder.path if holder else "")
+        twin = self.twins[id(node)] = Value(reader.data(node), label=label)
+        set_origin(twin, *(origin[:2] if origin else (holder and holder.variable.assigned, 0)))
+        if _is_number(reader, node, self.origins):
             twin.op = ops.LITERAL
         return twin
 

@@ -7,6 +7,7 @@ one that is defined in the program being watched.
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -31,6 +32,9 @@ class Origin(NamedTuple):
     code: CodeType
     offset: int
     method: str  # the operation that made it, such as `__mul__`. Empty for the user's own leaf
+    born: int = 0  # how many nodes were made before it
+    call: int = 0  # the same for all the nodes that one operation makes, as a - b may make three
+    outside: tuple[CodeType, int] | None = None  # the user's own call, if `code` is a library's
 
 
 Origins = dict[int, Origin]  # by the node's `id`
@@ -69,6 +73,8 @@ class Recorder:
         self._roles: dict[CodeType, Role | None] = {}
         self._in_pass = False
         self._built = False  # a node has been made since the last pass
+        self._born = 0
+        self._call: tuple[FrameType | None, int] = None, 0  # the latest operation, and its number
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
@@ -151,23 +157,31 @@ class Recorder:
             functions = methods_of(cls).values()
             self._methods.update(code for f in functions for code in codes_in(f.__code__))
         self._built |= not self._in_pass
-        self.origins[id(node)] = self._origin(frame)
+        self.origins[id(node)] = self._origin(frame, cls)
 
-    def _origin(self, frame: FrameType) -> Origin:
+    def _origin(self, frame: FrameType, cls: type) -> Origin:
         """The caller of the outermost method, and the name of the innermost operation."""
+        outermost = frame
         while frame.f_back and frame.f_code.co_name == "__init__" and frame.f_code in self._methods:
             frame = frame.f_back
         at, method, caller, since = frame, "", frame, 0
         while at.f_back and since < DEEPEST_METHOD and at.f_code.co_name != "<module>":
             since += 1
             if at.f_code in self._methods:
-                caller, since = at.f_back, 0
+                outermost, caller, since = at, at.f_back, 0
                 if not method or not (method.startswith("__") or named(method)):
                     method = at.f_code.co_name
             at = at.f_back
         if not method and named(frame.f_code.co_name) and frame.f_back:  # such as sin(x)
-            method, caller = frame.f_code.co_name, frame.f_back
-        return Origin(caller.f_code, caller.f_lasti, method)
+            method, outermost, caller = frame.f_code.co_name, frame, frame.f_back
+        self._born += 1
+        if outermost is not self._call[0]:
+            self._call = outermost, self._born
+        user = caller
+        while user.f_back and _is_library_of(cls.__module__, str(_module(user))):
+            user = user.f_back
+        outside = None if user is caller else (user.f_code, user.f_lasti)
+        return Origin(caller.f_code, caller.f_lasti, method, self._born, self._call[1], outside)
 
     def _backward(self, frame: FrameType) -> Any:
         by_us = frame.f_back and _is_ours(frame.f_back)  # as in fit, which looks after its own
@@ -262,6 +276,13 @@ def _may_be_nodes(cls: type, init: CodeType) -> bool:
     if any(map(LIKE_BACKWARD.fullmatch, methods)) or "_prev" in init.co_names:
         return not cls.__module__.startswith("torch")
     return not (methods.keys().isdisjoint(ARITHMETIC[:2]) or is_third_party(cls.__module__))
+
+
+@functools.lru_cache(maxsize=256)
+def _is_library_of(engine: str, module: str) -> bool:
+    """Whether it is installed, or part of the engine's own package, as `micrograd.nn` is."""
+    package, dot, _ = engine.partition(".")
+    return is_third_party(module) or (bool(dot) and module.startswith(f"{package}."))
 
 
 def _module(frame: FrameType) -> object:

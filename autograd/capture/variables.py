@@ -1,7 +1,7 @@
-"""Names and lines for another engine's nodes, where no recorder saw them being made.
+"""What the user would type to get at a node, such as `W[1][2]`, found from their variables.
 
-That is so in a notebook and at the prompt. The caller's variables give the names, and a variable's
-line is that of the last assignment to it.
+This also gives another engine's nodes a line where no recorder saw them being made, as in a
+notebook: that of the last assignment to the variable.
 """
 
 from __future__ import annotations
@@ -9,46 +9,152 @@ from __future__ import annotations
 import ast
 import functools
 import linecache
+import sys
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
 
+from autograd.capture.fields import fields
 from autograd.capture.notebook import is_cell, source_lines
-from autograd.origin import Position, user_frame
+from autograd.origin import Position, is_library, is_third_party
 
-LONGEST_LIST = 1000
+DEEPEST = 10  # attributes and indices in one path
+MOST_MISSES = 20_000  # in a row, before a variable is taken to hold something else, such as data
+_HISTORY = ("In", "Out")  # a notebook's
 
 
-def callers_variables(is_node: Callable[[Any], bool]) -> dict[int, tuple[str, Position | None]]:
-    """By the `id` of each node that a variable holds, alone or in a list."""
-    frame = user_frame()
-    code = frame.f_code
-    found: dict[int, tuple[str, Position | None]] = {}
-    cells = [file for file in linecache.cache if is_cell(file)] if is_cell(code.co_filename) else []
-    for variables in (frame.f_locals, frame.f_globals):
-        local = variables is not frame.f_globals
-        for name, held in list(variables.items()):
-            several = type(held) in (list, tuple) and len(held) <= LONGEST_LIST
-            for n, item in enumerate(held if several else [held]):
-                if name.startswith("_") or not is_node(item):
-                    continue
-                if id(item) in found and (several or "[" not in found[id(item)][0]):
-                    continue
-                here = _assignments("".join(source_lines(code.co_filename)), code.co_filename)
-                places = [
-                    at
-                    for at, function in here.get(name, ())
-                    if function == (code.co_name if local else "")
-                    and (at.line <= frame.f_lineno or not (local or code.co_name == "<module>"))
-                ]
-                for cell in [] if local or places else cells:
-                    earlier = _assignments("".join(source_lines(cell)), cell).get(name, ())
-                    places += [at for at, function in earlier if not function]
-                found[id(item)] = (
-                    f"{name}[{n}]" if several else name,
-                    places[-1] if places else None,
-                )
-    return found
+@dataclass(eq=False)
+class Variable:
+    name: str
+    held: Any
+    code: CodeType  # that was running, with `line`
+    line: int
+    is_local: bool
+
+    @functools.cached_property
+    def assigned(self) -> Position | None:
+        """The last assignment to it, in this file or else in an earlier cell."""
+        file, function = self.code.co_filename, self.code.co_name
+        runs_in_order = self.is_local or function == "<module>"
+        places = [
+            at
+            for at, owner in _assignments("".join(source_lines(file)), file).get(self.name, ())
+            if owner == (function if self.is_local else "")
+            and (at.line <= self.line or not runs_in_order)
+        ]
+        if is_cell(file) and not (places or self.is_local):
+            for cell in filter(is_cell, list(linecache.cache)):
+                earlier = _assignments("".join(source_lines(cell)), cell).get(self.name, ())
+                places += [at for at, owner in earlier if not owner]
+        return places[-1] if places else None
+
+
+class Holder(NamedTuple):
+    path: str
+    variable: Variable  # where the path starts
+    rank: int  # it grows along a list, and from one list to the next
+
+
+class Variables:
+    """Those of the user's code, now or in `frame`: the outermost and oldest first."""
+
+    def __init__(self, frame: FrameType | None = None) -> None:
+        self._all: list[Variable] = []
+        seen: set[int] = set()
+        for each in reversed(list(_users_frames(frame or sys._getframe()))):
+            for names in (each.f_globals, each.f_locals):
+                if id(names) not in seen:
+                    seen.add(id(names))
+                    place = each.f_code, each.f_lineno, names is not each.f_globals
+                    self._all += [
+                        Variable(name, held, *place)
+                        for name, held in list(names.items())
+                        if str(name).isidentifier() and name[0] != "_" and name not in _HISTORY
+                    ]
+
+    def holding(self, is_node: Callable[[Any], bool]) -> dict[int, list[Holder]]:
+        """The ways to each node, by its `id`, with the likeliest name first.
+
+        A list or an object is searched once, through the oldest variable that leads to it. That is
+        the model, and not the `layer` or the `params` that were made from it later.
+        """
+        found: dict[int, list[Holder]] = defaultdict(list)
+        searched: dict[int, object] = {}  # which keeps each alive, so that its id stays its own
+        rank = misses = 0
+
+        def search(path: str, held: Any, variable: Variable, depth: int) -> None:
+            nonlocal rank, misses
+            misses += 1
+            if type(held) in (float, int, str):
+                return
+            if is_node(held):
+                rank, misses = rank + 1, 0
+                found[id(held)].append(Holder(path, variable, rank))
+            elif depth < DEEPEST and id(held) not in searched:
+                searched[id(held)] = held
+                for step, inner in _inside(held):
+                    if misses > MOST_MISSES:
+                        break
+                    search(path + step, inner, variable, depth + 1)
+
+        for variable in self._all:
+            misses = 0
+            search(variable.name, variable.held, variable, 0)
+        for holders in found.values():
+            if len(holders) > 1 and not _is_its_own(holders[0]):
+                holders.sort(key=lambda holder: -holder.path.count("["))  # W[1][2], not params[6]
+        return found
+
+
+def _is_its_own(holder: Holder) -> bool:
+    """Whether it is a plain variable, other than a loop's."""
+    variable = holder.variable
+    unknown = not source_lines(variable.code.co_filename)
+    return holder.path == variable.name and bool(variable.assigned or unknown)
+
+
+def _users_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    """From the innermost out, up to their script or cell."""
+    while frame:
+        module = frame.f_globals.get("__name__")
+        if not (is_library[module] or is_third_party(module)):
+            yield frame
+            if frame.f_code.co_name == "<module>":
+                return
+        frame = frame.f_back
+
+
+def _inside(held: Any) -> Iterator[tuple[str, Any]]:
+    """Each part, with what is typed to reach it. None of the user's code is run."""
+    cls = type(held)
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        yield from ((f".{name}", item) for name, item in zip(held._fields, held))
+    elif cls in (list, tuple, deque) or (cls.__name__ == "ndarray" and _holds_objects(held)):
+        yield from ((f"[{n}]", item) for n, item in enumerate(held))
+    elif issubclass(cls, dict):
+        keys = (key for key in dict.keys(held) if type(key) in (str, int, tuple))
+        yield from ((f"[{_typed(key)}]", dict.get(held, key)) for key in keys)
+    elif _may_be_a_model(cls):
+        yield from ((f".{name}", item) for name, item in fields(held).items())
+
+
+def _typed(key: object) -> str:
+    return repr(key) if {"'", '"'} <= set(repr(key)) else repr(key).replace("'", '"')
+
+
+def _may_be_a_model(cls: type) -> bool:
+    if issubclass(cls, type | ModuleType | FunctionType):
+        return False
+    module = cls.__module__
+    library = is_third_party(module) or (is_library[module] and not module.startswith("nn."))
+    return cls is SimpleNamespace or hasattr(cls, "parameters") or not library
+
+
+def _holds_objects(array: Any) -> bool:
+    return bool(array.dtype.kind == "O" and array.ndim)
 
 
 @functools.lru_cache(maxsize=256)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from argparse import Namespace
 
 from rich.cells import cell_len
 
 from autograd.analysis.diagnose import engine
 from autograd.analysis.formatting import count, number, printable
+from autograd.analysis.graph import Graph
+from autograd.analysis.paths import magnitude
 from autograd.cli.output import print_json
 from autograd.cli.subject import Subject
 from autograd.display.debugger.prompt import Debugger
 from autograd.display.page import Page, open_in_browser
 from autograd.display.picture.drawing import chosen_picture, draw_graph
+from autograd.display.picture.network import network_slides
 from autograd.display.picture.slides import slides
 from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
@@ -26,17 +28,17 @@ MOST_EXPLAINED = 6
 
 def draw(subject: Subject, arguments: Namespace) -> int:
     """print the value and the gradients, and write a picture of the graph"""
-    record = subject.record
-    file = arguments.output
+    record, graph, file = subject.record, subject.graph, arguments.output
+    part = arguments.expand, arguments.around
+    drawings, files = [draw_graph(graph, record.grads, *part, arguments.network)], [file]
     if arguments.steps:
-        drawings = slides(
-            record, chosen_picture(record.graph, arguments.expand, arguments.around)[0]
+        drawings = (
+            network_slides(graph, record.grads)
+            if arguments.network
+            else slides(record, chosen_picture(graph, *part)[0])
         )
         digits = max(2, len(str(len(drawings) - 1)))
         files = [file.with_stem(f"{file.stem}-{n:0{digits}}") for n in range(len(drawings))]
-    else:
-        drawings = [draw_graph(record.graph, record.grads, arguments.expand, arguments.around)]
-        files = [file]
     _show_gradients(subject)
     written = [printable(each.render(outfile=path)) for each, path in zip(drawings, files)]
     show(f"Wrote {' … '.join(dict.fromkeys([written[0], written[-1]]))}")
@@ -65,11 +67,14 @@ def explain(subject: Subject, arguments: Namespace) -> int:
         for n in names
     }
     if arguments.json:
-        named = dict(zip(map(id, graph.nodes), graph.names))
+        named = dict(zip(map(id, graph.nodes), graph.keys))
         explanations = {
             name: {
                 "grad": why.grad,
                 "engine_grad": why.engine_grad,
+                "by_sample": why.by_sample,
+                "penalty": why.penalty,
+                "by_iteration": why.by_iteration,
                 "path_count": why.path_count,
                 "paths": [
                     vars(path) | {"nodes": [named[id(node)] for node in path.nodes]}
@@ -82,6 +87,7 @@ def explain(subject: Subject, arguments: Namespace) -> int:
         }
         value = graph.values[graph.root].data
         report = {"value": value, "gradients": gradients, "explanations": explanations}
+        report["where"] = _where(graph)
         if faults := engine.check(record).facts:
             report["engine"] = [fault.message for fault in faults]
         print_json(report)
@@ -99,13 +105,13 @@ def diagnose(subject: Subject, arguments: Namespace) -> int:
     graph = subject.graph
     findings = findings_in(subject.record)
     if arguments.json:
-        named = dict(zip(map(id, graph.nodes), graph.names))
+        named = dict(zip(map(id, graph.nodes), graph.keys))
         fields = ("kind", "severity", "message", "file", "line", "cell")
         rows = [
             {field: getattr(each, field) for field in fields} | {"node": named[id(each.node)]}
             for each in findings
         ]
-        print_json({"findings": rows})
+        print_json({"findings": rows, "where": _where(graph)})
     else:
         show(findings)
     return int(any(each.severity == "problem" for each in findings))
@@ -123,15 +129,19 @@ def _gradients(subject: Subject) -> dict[str, float]:
     return {name: by_node.get(id(leaf), 0.0) for name, leaf in subject.variables.items()}
 
 
+def _where(graph: Graph) -> dict[str, str]:
+    return {graph.keys[i]: graph.where[i] for i in sorted(graph.where, key=graph.born.__getitem__)}
+
+
 def _largest(gradients: dict[str, float], most: int) -> list[str]:
-    sizes = {name: math.inf if math.isnan(g) else abs(g) for name, g in gradients.items()}
-    return sorted(sizes, key=sizes.__getitem__, reverse=True)[:most]
+    return sorted(gradients, key=lambda name: -magnitude(gradients[name]))[:most]
 
 
 def _show_gradients(subject: Subject) -> None:
     graph, gradients = subject.graph, _gradients(subject)
     cut = subject.from_script and len(gradients) > MOST_GRADIENTS
-    in_graph, root = set(map(id, graph.nodes)), printable(graph.names[graph.root])
+    in_graph = dict(zip(map(id, graph.nodes), graph.names))
+    root = printable(graph.names[graph.root])
     report = engine.check(subject.record)
     theirs = {id(graph.nodes[i]): got for i, got in report.grads.items()}
     for line in engine_notice(subject.record, report):
@@ -139,9 +149,10 @@ def _show_gradients(subject: Subject) -> None:
     rows = [(root, number(graph.values[graph.root].data, 10))]
     for name in _largest(gradients, MOST_GRADIENTS) if cut else gradients:
         key = id(subject.variables[name])
+        shown = printable(in_graph.get(key, name) if subject.from_script else name)
         remark = "" if key in in_graph else " (it is not used)"
         remark += f" (your engine gives {number(theirs[key], 10)})" if key in theirs else ""
-        rows.append((f"∂{root}/∂{printable(name)}", number(gradients[name], 10) + remark))
+        rows.append((f"∂{root}/∂{shown}", number(gradients[name], 10) + remark))
     widest = max(cell_len(left) for left, _ in rows)
     for left, right in rows:
         show(f"{left}{' ' * (widest - cell_len(left))} = {right}")

@@ -14,6 +14,7 @@ from autograd.capture.script import ScriptFailed
 from autograd.cli import commands
 from autograd.cli.check.command import check
 from autograd.cli.subject import Action, apply_to_subject
+from autograd.display.page import LIMIT
 from autograd.version import VERSION
 
 
@@ -69,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         sub = subparsers.add_parser(
             action.__name__, help=action.__doc__, description=action.__doc__
         )
-        sub.set_defaults(action=action)
+        sub.set_defaults(action=action, limit=LIMIT if action is commands.view else None)
         sub.add_argument(
             "subject", metavar="FORMULA|SCRIPT", help='"tanh(w*x + b)", train.py or a notebook'
         )
@@ -93,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     option("--steps", action="store_true", help="write a numbered file for each step, for slides")
     option("--expand", action="append", default=[], metavar="SCOPE", help="open this scope")
+    option("--network", action="store_true", help="draw neurons in columns, as a textbook does")
     option("--around", metavar="NAME", help="show only this node and its neighbours")
 
     option = command(commands.explain)

@@ -64,7 +64,7 @@ def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
         if (arguments.on_nan or call < first) and (finite := finite_leaves(root)):
             previous = {id(leaf): (leaf, x) for leaf, x in finite}
             return False
-        graph = _graph(root, recorder.origins)
+        graph = _graph(root, recorder.origins, arguments)
         graph.stop = Stop(call, recorder.called_at)
         leaves = {id(graph.nodes[i]): (i, graph.values[i].data) for i in graph.parameters}
         moves = {i: x - previous.get(key, (0, x))[1] for key, (i, x) in leaves.items()}
@@ -80,7 +80,7 @@ def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
         # An input that is used again keeps its gradient, and no harm comes of that.
         modules = graph.parameters is not graph.leaves
         graph.must_be_zero = graph.parameters if modules else trained or graph.leaves
-        variables = {graph.names[i]: graph.nodes[i] for i in graph.leaves}
+        variables = _leaves(graph)
         sys.stdin = stdin
         with contextlib.redirect_stdout(stdout), contextlib.chdir(folder):
             status = action(Subject(graph, variables, from_script=True), arguments)
@@ -102,7 +102,7 @@ def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
         )
         graph = Graph(failure, recorder.origins)
         graph.must_be_zero = []
-        variables = {graph.names[i]: graph.nodes[i] for i in graph.leaves}
+        variables = _leaves(graph)
         return action(Subject(graph, variables, from_script=True), arguments)
     if recorder.interrupted:
         raise ValueError(
@@ -122,9 +122,13 @@ def _on_script(path: Path, action: Action, arguments: Namespace) -> int:
     return 0
 
 
-def _graph(root: Any, origins: Origins) -> Graph:
+def _leaves(graph: Graph) -> dict[str, Any]:
+    return {graph.keys[i]: graph.nodes[i] for i in sorted(graph.leaves, key=graph.born.__getitem__)}
+
+
+def _graph(root: Any, origins: Origins, arguments: Namespace) -> Graph:
     try:
-        return Graph(root, origins)
+        return Graph(root, origins, limit=arguments.limit)
     except (Unreadable, NoNumber) as error:
         raise ValueError(f"the script called backward(), but {error}") from None
 

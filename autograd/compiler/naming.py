@@ -21,7 +21,7 @@ def readable_source(trace: Trace, f: Callable[..., Any]) -> str:
     # An expression such as `w * x` is no name. Such a node is written out where it is used.
     called = {
         node: name.replace("[", "").replace("]", "")
-        for node, name, stem in zip(graph.nodes[1:-1], graph.names[1:-1], graph.stems[1:-1])
+        for node, name, stem in zip(graph.nodes[1:-1], graph.keys[1:-1], graph.stems[1:-1])
         if node.label or re.fullmatch(r"[\w.\[\]]+", stem)
     }
     wishes = [*inspect.signature(f).parameters, *["x"] * len(trace.widths)]

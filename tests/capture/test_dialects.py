@@ -334,3 +334,10 @@ def test_one_wrong_line_is_one_finding_that_cites_a_leaf_behind_it():
     a, b, c = Node(2.0), Node(3.0), Node(5.0)
     (finding,) = diagnose(a**-1 + b**3 + c**-1)
     assert "gives b the gradient 9, and the true one is 27" in finding.message
+
+
+def test_a_maximum_of_ones_own_is_not_taken_for_a_wrong_subtraction_of_zero():
+    Node = load(SIDE_BY_SIDE)
+    Node.__sub__ = lambda a, b: a + b * -1
+    a, zero = Node(0.7), Node(0.0)
+    assert problems(Node(a.data, (a, zero), (1.0, 0.0)) * a) == []

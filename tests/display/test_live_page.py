@@ -109,11 +109,11 @@ def test_an_edit_shows_at_once_keeps_the_step_and_goes_into_the_address(show):
     assert "the gate is closed" in page.locator("#working").text_content()
     assert "closed gate" in page.locator("#why").text_content()
     assert page.locator("#graph .edge.closed").count() == 1
-    assert page.evaluate("location.hash") == "#step=5&w=-4"
+    assert page.evaluate("location.hash") == "#step=5&node=w&w=-4"
     page.reload()
     expect(field(page, "w")).to_have_value("-4")
     press(page, "Reset")
-    assert (numbers(page, "f")[0], page.evaluate("location.hash")) == ("7", "#step=5")
+    assert (numbers(page, "f")[0], page.evaluate("location.hash")) == ("7", "#step=5&node=w")
 
 
 def test_a_leaf_is_dragged_by_mouse_and_by_keys(show):

@@ -33,7 +33,7 @@ def test_numbers_appear_and_vanish_with_the_steps(show):
 def test_the_gradients_on_screen_are_backwards(show):
     model = MLP(2, [2, 1], activation="tanh", seed=3)
     loss = (model([0.5, -1]) - 1) ** 2
-    page = show(view(loss))
+    page = show(view(loss), "#step=0")
     loss.backward()
     page.keyboard.press("End")
     for name, p in model.named_parameters():
@@ -77,9 +77,12 @@ def test_a_big_graph_opens_skips_and_is_searched(show, moons_loss):
     press(page, "Close MLP.layer1")
     page.get_by_role("searchbox").fill("layer1.n3.w2")
     page.keyboard.press("Enter")
+    expect(page.locator("#close-scope")).to_have_text("Close MLP.layer1.n3")
+    assert page.locator("#graph .card.chosen .title").text_content() == "w2"
+    page.locator("#scrubber").fill(page.locator("#scrubber").get_attribute("max"))
     moons_loss.backward()
     weight = moons_loss.operands[1].operands[1].operands[48 + 3 * 17 + 2]
-    shown = page.locator("#close-up .receiving .grad").text_content()
+    shown = page.locator("#why math").last.text_content().lstrip("=")
     assert float(shown) == pytest.approx(weight.grad, rel=1e-3)
 
 
@@ -173,8 +176,8 @@ def test_too_big_a_graph_is_refused_with_a_way_forward():
     x = Value(1.0)
     with pytest.raises(ValueError, match=r"up to 200 steps.*View a part"):
         view(sum([x] * 200), quiz=True)
-    with pytest.raises(ValueError, match="up to 300,000 steps"):
-        view(total([x] * 300_001))
+    with pytest.raises(ValueError, match="up to 1,200,000 steps"):
+        view(total([x] * 1_200_001))
 
 
 def test_the_command_succeeds_with_no_display(tmp_path):

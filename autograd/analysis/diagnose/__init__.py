@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from autograd.analysis.diagnose import bookkeeping, drift, engine, flat, nonfinite, zeros
 from autograd.analysis.diagnose.fact import Fact
-from autograd.analysis.diagnose.layers import layers_of
 from autograd.analysis.steps import BackwardPass
 
 
@@ -17,7 +16,7 @@ def examine(record: BackwardPass) -> list[Fact]:
     facts = nonfinite.check(record)
     # Each check assumes that the earlier ones passed, so that one cause gives one finding.
     if not _any_problem(facts):
-        layers, depths = layers_of(record.graph)
+        layers, depths = record.graph.structure.layers
         facts += flat.check(record, layers)
         if not _any_problem(facts):
             facts += zeros.check(record, layers)

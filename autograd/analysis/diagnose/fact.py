@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from autograd import ops
 from autograd.analysis import maths, notation
 from autograd.analysis.formatting import number, printable
-from autograd.analysis.graph import Edge, Graph
+from autograd.analysis.graph import Graph
 from autograd.analysis.source import Site, site_at
-from autograd.origin import Position
+from autograd.analysis.wiring import Edge
+from autograd.origin import Position, position
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,14 @@ class Fact:
 
 
 def site_of(graph: Graph, fact: Fact) -> Site | None:
-    return site_at(fact.at) if fact.at else graph.sites[fact.node]
+    """The user's own line, where a library of theirs, such as micrograd's `nn`, made the node."""
+    origin = graph.mirror.origins[fact.node] if graph.mirror.origins else None
+    if at := fact.at or (origin and origin.outside and position(*origin.outside)):
+        return site_at(at)
+    # If nothing saw the node being made, the line that made its network is the nearest.
+    path = graph.paths[fact.node]
+    made = (graph.sites[w] for w in graph.weights if path and graph.paths[w] == path)
+    return graph.sites[fact.node] or next(made, None)
 
 
 def name(graph: Graph, i: int) -> str:

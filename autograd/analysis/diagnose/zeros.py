@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 from autograd import ops
 from autograd.analysis.diagnose.fact import Fact, name, reachable, some
-from autograd.analysis.diagnose.layers import Layer
-from autograd.analysis.graph import Edge, Graph
+from autograd.analysis.graph import Graph
 from autograd.analysis.steps import BackwardPass
+from autograd.analysis.structure.layers import Layer
+from autograd.analysis.wiring import Edge
 from autograd.engine import Value
-from autograd.origin import module_of
 from autograd.parameters import is_parameter
 
 
@@ -27,13 +25,10 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
     blocked = {i for i in range(len(graph)) if if_not_for_zeros[i] and not alive[i]}
     leaves = [i for i in graph.parameters if i in blocked]
 
-    sums = defaultdict(list)  # a linear layer has no activation to be found by
-    for i, node in enumerate(graph.values):
-        if node.op is ops.DOT and module_of(node):
-            sums[graph.paths[i][:-1]].append(i)
+    outs = ([each.out for each in layer.activations] for layer in layers if not layer.hinge)
     cut_off = [
         nodes
-        for nodes in (*(layer.nodes for layer in layers if not layer.hinge), *sums.values())
+        for nodes in outs
         if not blocked.isdisjoint(nodes) and not any(alive[i] for i in nodes)
     ]
     if not (leaves or cut_off):
@@ -65,7 +60,7 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
 
 def _zero_labels(graph: Graph, layers: list[Layer]) -> list[int]:
     """The products in hinges of the form relu(1 − label·score) whose label is 0."""
-    hinges, found = [i for layer in layers if layer.hinge for i in layer.nodes], []
+    hinges, found = [each.out for layer in layers if layer.hinge for each in layer.activations], []
 
     def is_label(v: Value) -> bool:  # a weight would be used by every sample
         if v.op is ops.LITERAL:

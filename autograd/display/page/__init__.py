@@ -21,14 +21,19 @@ from autograd.analysis.formatting import count, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
 from autograd.capture.dialect import Dialect
+from autograd.capture.mirror import Limit
 from autograd.compiler.backends import javascript
 from autograd.display.page.assembly import assemble
 from autograd.display.page.content import content, operations_in
 from autograd.display.picture.drawing import draw_graph
 from autograd.display.picture.slides import first_slide
 
-MOST_STEPS = 300_000
 MOST_QUESTIONS = 200
+_WAY_ON = (
+    "View a part: an inner node, one sample's loss, or a loop that calls detach() on its earlier "
+    "state. draw(root, around=node) works at any size"
+)
+LIMIT = Limit(1_200_000, f"a page holds up to 1,200,000 steps, and this graph has more. {_WAY_ON}")
 
 
 def view(root: Any, quiz: bool = False, *, dialect: Dialect | None = None) -> Page:
@@ -40,18 +45,14 @@ def view(root: Any, quiz: bool = False, *, dialect: Dialect | None = None) -> Pa
     >>> view(Value(2.0).tanh())
     <page of 1 step: use .save(path) or .open()>
     """
-    return Page(Graph(root, dialect=dialect), quiz)
+    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz)
 
 
 class Page:
     def __init__(self, graph: Graph, quiz: bool) -> None:
-        steps, most = sum(map(len, graph.operands)), MOST_QUESTIONS if quiz else MOST_STEPS
-        if steps > most:
-            raise ValueError(
-                f"a {'quiz' if quiz else 'page'} holds up to {most:,} steps, and this graph has "
-                f"{steps:,}. View a part: an inner node, one sample's loss, or a loop that calls "
-                "detach() on its earlier state. draw(root, around=node) works at any size"
-            )
+        if quiz and (steps := sum(map(len, graph.operands))) > MOST_QUESTIONS:
+            size = f"a quiz holds up to {MOST_QUESTIONS} steps, and this graph has {steps:,}"
+            raise ValueError(f"{size}. {_WAY_ON}")
         self._record, self._quiz = backward_pass(graph), quiz
         self._title = f"The gradient of {printable(graph.names[graph.root], 60)}"
         operations = javascript.operations(operations_in(graph))
@@ -83,8 +84,10 @@ class Page:
     def _still(self) -> str:
         """A quiz's picture must not hold the answers."""
         graph, grads = self._record.graph, self._record.grads
-        drawing = first_slide(self._record, fold(graph)) if self._quiz else draw_graph(graph, grads)
-        return drawing.still()
+        if self._quiz:
+            return first_slide(self._record, fold(graph)).still()
+        network = graph.structure.network
+        return draw_graph(graph, grads, network=bool(network and network.is_worth_drawing)).still()
 
     def _repr_html_(self) -> str:
         """An untrusted notebook strips the frame, and then the picture is no longer hidden."""

@@ -14,6 +14,7 @@ from autograd.compiler.backends import javascript
 from autograd.display.palette import DARK, LIGHT, Palette
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
+_FOR_READERS = re.compile(r"^ *(//.*\n|export )?|/\*\*(.|\n)*?\*/ ?", re.MULTILINE)  # a third of it
 
 
 def assemble(title: str, data: dict[str, Any], operations: str) -> str:
@@ -39,7 +40,7 @@ def _one_module(sources: dict[str, str]) -> str:
             wanted += needs[name]
     order = graphlib.TopologicalSorter(needs).static_order()
     whole = "\n".join(_IMPORT.sub("", sources.get(name) or _static(f"{name}.js")) for name in order)
-    return re.sub(r"(?m)^export ", "", whole)
+    return _FOR_READERS.sub("", whole)
 
 
 def _colours() -> str:

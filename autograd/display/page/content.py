@@ -1,7 +1,7 @@
 """A graph's shape, for the page. `static/data.js` reads this, and gives its types.
 
 The page works the numbers out itself, from the leaves. A big graph has many steps, so they are
-stored by column, and whatever repeats is stored once in a table and referred to by its index.
+stored by column (see `packing.py`), and what many nodes share is stored once, in a table.
 """
 
 from __future__ import annotations
@@ -9,10 +9,11 @@ from __future__ import annotations
 import functools
 import json
 import math
+import re
 from collections.abc import Hashable, Iterable
 from typing import Any, TypeVar
 
-from autograd import ops
+from autograd import ieee, ops
 from autograd.analysis import notation
 from autograd.analysis.diagnose import engine, examine
 from autograd.analysis.diagnose.fact import Fact, site_of
@@ -25,11 +26,14 @@ from autograd.calculus import is_stale
 from autograd.capture.notebook import short_place
 from autograd.compiler.backends import javascript
 from autograd.display.page.geometry import layouts
+from autograd.display.page.network import network_content
+from autograd.display.page.packing import packed, period_of
 from autograd.display.page.quiz import questions
 from autograd.engine import Value
-from autograd.origin import module_of
 
 Key = TypeVar("Key", bound=Hashable)
+_NUMBERED = re.compile(r"(.*?)([1-9][0-9]{0,8})?")
+_is_one_symbol = functools.lru_cache(maxsize=4096)(is_one_symbol)
 
 
 class _Table(dict[Key, int]):
@@ -40,47 +44,27 @@ class _Table(dict[Key, int]):
 
 
 def content(record: BackwardPass, quiz: bool) -> dict[str, Any]:
-    graph, entries = record.graph, record.entries
+    graph, structure = record.graph, record.graph.structure
+    network = None if quiz else structure.network
+    network = network if network and network.is_worth_drawing else None
     texts: _Table[str] = _Table({"": 0})
-    scopes: _Table[tuple[str, ...]] = _Table({(): 0})
-    literals: _Table[str] = _Table()  # as text, since NaN is not equal to itself
+    # A literal is kept once for each number, as text since NaN is not equal to itself. A network's
+    # inputs are kept apart, so that each can be edited.
+    literals: _Table[tuple[str, int]] = _Table()
+    inputs = (same for row in network.inputs for same in row) if network else ()
+    input_number = {v: n for n, same in enumerate(inputs) for v in same}
 
     def slot(operand: Value) -> int:
-        is_literal = operand.op is ops.LITERAL
-        return len(graph) + literals[repr(operand.data)] if is_literal else graph.number[operand]
-
-    def layer(i: int) -> tuple[str, ...]:
-        path = graph.paths[i]
-        return path[:-1] if module_of(graph.values[i]) and len(path) > 1 else path
-
-    names = [printable(name, 60) for name in graph.names]
-    kinds = [(node.op, len(node.operands)) for node in graph.values]
-    nodes = {
-        "name": names,
-        "simple": [int(is_one_symbol(name)) for name in names],
-        "madeUp": [int(not stem) for stem in graph.stems],
-        "tag": [texts[operation(node)] for node in graph.values],
-        "op": [texts[javascript.key(*k)] if javascript.can_generate(k[0]) else 0 for k in kinds],
-        "operands": [list(map(slot, node.operands)) for node in graph.values],
-        "formula": [texts[_formula(*kind)] for kind in kinds],
-        "scope": [scopes[layer(i)] for i in range(len(graph))],
-    }
-    steps = {
-        "node": [e.node for e in entries],
-        "slot": [e.slot for e in entries],
-        "rule": [
-            texts[_mathml(notation.rule(graph.values[e.node], e.slot, _gap))] for e in entries
-        ],
-        "side": [texts[side] for i in reversed(range(len(graph))) for side in _sides(graph, i)],
-        "gate": [int(graph.values[e.node].op.gate) for e in entries],
-    }
+        if operand.op is not ops.LITERAL:
+            return graph.number[operand]
+        return len(graph) + literals[repr(operand.data), input_number.get(operand, -1)]
 
     fixed = _why_fixed(graph)
-    as_recorded = bool(fixed) or graph.foreign or any(map(is_stale, graph.values))
-    given = (node.data if as_recorded or not node.operands else 0 for node in graph.values)
+    as_recorded = bool(fixed) or any(map(_differs if graph.foreign else is_stale, graph.values))
     recorded = {
-        "local": _numbers(e.local for e in entries if as_recorded),
-        "contribution": _numbers(e.contribution for e in entries if as_recorded),
+        "value": _numbers(node.data for node in graph.values if as_recorded),
+        "local": _numbers(e.local for e in record.entries if as_recorded),
+        "contribution": _numbers(e.contribution for e in record.entries if as_recorded),
     }
     facts = examine(record)
     lines, spans = _source([*graph.sites, *(_site(graph, fact) for fact in facts)])
@@ -89,23 +73,91 @@ def content(record: BackwardPass, quiz: bool) -> dict[str, Any]:
         | {"span": span}
         for fact, span in zip(facts, spans[len(graph) :])
     ]
+    rules: _Table[str] = _Table()
+    rule_of = functools.cache(lambda op, count, _: rules[json.dumps(_rules(example, texts))])
+    kinds: _Table[tuple[Any, ...]] = _Table()  # all that nodes from one expression have in common
+    kind, numbered = [], []
+    for i, example in enumerate(graph.values):
+        name = printable(graph.names[i], 60)
+        start, digits = _NUMBERED.fullmatch(name).groups()  # type: ignore[union-attr]
+        last = example.operands[-1] if example.op is ops.POW else None
+        rule = rule_of(
+            example.op, len(example.operands), last and last.op is ops.LITERAL and repr(last.data)
+        )
+        takes_input = example.op is ops.MUL and any(
+            v in input_number and v.op is ops.LITERAL for v in example.operands
+        )
+        tag = None if takes_input else operation(example)
+        kind.append(
+            kinds[
+                start,
+                _is_one_symbol(start + "1" * bool(digits)),
+                not graph.stems[i],
+                tag,
+                rule,
+                spans[i],
+            ]
+        )
+        numbered.append(int(digits or 0))
+
+    turns = [structure.iterations.get(i, -1) for i in range(len(graph))]
+    parts = structure.samples.of if len(structure.samples.ends) > 1 else turns
+    period = period_of(parts)
+    by_operand = [part for part, node in zip(parts, graph.values) for _ in node.operands]
+    columns = {
+        "kind": kind,
+        "number": numbered,
+        "born": graph.born,
+        "sample": structure.samples.of,
+        "turn": turns,
+    }
     return {
-        "nodes": nodes,
-        "steps": steps,
-        "given": _numbers([*given, *map(float, literals)]),
+        "nodes": {name: packed(column, period) for name, column in columns.items()},
+        "operands": packed(
+            [slot(v) for node in graph.values for v in node.operands], period_of(by_operand)
+        ),
+        "kinds": list(kinds),
+        "rules": list(map(json.loads, rules)),
+        "network": network and network_content(graph, network, slot),
+        "samples": structure.samples.ends,
+        "leaves": _numbers(graph.values[i].data for i in graph.leaves),
+        "literals": _numbers(float(text) for text, _ in literals),
         "recorded": recorded if as_recorded else None,
-        "parameters": graph.must_be_zero or graph.parameters,
+        "parameters": packed(sorted(graph.weights) or graph.must_be_zero or graph.parameters, 1),
+        "where": {i: printable(path) for i, path in graph.where.items() if path != graph.names[i]},
         "fixed": fixed,
         "remark": _remark(graph, editable=not (fixed or quiz)),
         "findings": findings,
         "engine": {i: number(got) for i, got in engine.check(record).grads.items()},
         "questions": questions(record) if quiz else None,
-        "scopes": [printable(".".join(path), 60) for path in scopes],
         "texts": list(texts),
         "lines": lines,
-        "spans": spans[: len(graph)],
-        **layouts(record),
+        **layouts(graph, period),
     }
+
+
+def _rules(node: Value, texts: _Table[str]) -> dict[str, Any]:
+    """What the page needs of an operation on so many operands."""
+    op, count = node.op, len(node.operands)
+    return {
+        "count": count,
+        "key": javascript.key(op, count) if javascript.can_generate(op) else "",
+        "gate": op.gate,
+        "formula": texts[_mathml(notation.formula(op, count, _gap)) if count else ""],
+        "rules": [texts[_mathml(notation.rule(node, slot, _gap))] for slot in range(count)],
+    }
+
+
+def _differs(node: Value) -> bool:
+    """Whether another engine's numbers are further from ours than rounding takes them."""
+    if not (node.op.value and node.op.rule):
+        return False
+    numbers = [operand.data for operand in node.operands]
+    ours = node.op.value(*numbers), *node.op.rule(ieee, node.data, *numbers)
+    theirs = node.data, *node.partials
+    return ours != theirs and not all(
+        math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-15) for a, b in zip(ours, theirs)
+    )
 
 
 def operations_in(graph: Graph) -> set[tuple[ops.Op, int]]:
@@ -150,19 +202,8 @@ def _gap(slot: int) -> Maths:
     return Maths("gap", str(slot))
 
 
-@functools.lru_cache(maxsize=4096)
 def _mathml(maths: Maths | None) -> str:
     return write(maths, MATHML) if maths else ""
-
-
-@functools.lru_cache(maxsize=1024)
-def _formula(op: ops.Op, count: int) -> str:
-    return _mathml(notation.formula(op, count, _gap)) if count else ""
-
-
-def _sides(graph: Graph, i: int) -> list[str]:
-    sides = notation.sides(graph.values[i])
-    return [sides[edge.slot] for edge in graph.edges[i]]
 
 
 def _site(graph: Graph, fact: Fact) -> Site | None:

@@ -1,85 +1,123 @@
-"""Where the page's shapes go. The page has no layout engine, so each view is laid out here."""
+"""Where the page's shapes go. The page has no layout engine, so each view is laid out here.
+
+A view is the whole graph, or one entry into a scope. Entries that have the same shape, as a neuron
+has on every sample, share a view: it places the nth of their nodes, whichever that is.
+"""
 
 from __future__ import annotations
 
 import json
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import graphviz
 from rich.cells import cell_len
 
 from autograd import ops
-from autograd.analysis.folding import Picture, fold
-from autograd.analysis.formatting import number, printable
-from autograd.analysis.graph import Path
+from autograd.analysis.folding import Item, Picture, fold, fold_entry, repeats
+from autograd.analysis.formatting import number, operation, printable
+from autograd.analysis.graph import Graph, Path
 from autograd.analysis.notation import sides
-from autograd.analysis.steps import BackwardPass
+from autograd.display.page.packing import packed
 from autograd.display.picture.arrangement import add_arrow, add_boxes, arrows, blank_drawing
-from autograd.display.picture.captions import Caption, caption
+from autograd.origin import Scope
 
-MOST_VIEWS = 150
-WORK = 4_000_000  # views × steps: a bigger graph has fewer scopes that open
+MOST_VIEWS = 400  # scopes of yet other shapes stay closed
 CARD_WIDTH, CARD_HEIGHT = 98, 70  # the width grows with the title
+PAGER_WIDTH, PAGER_HEIGHT = 136, 26  # under a card that stands for several
+LONGEST_TITLE = 30
 
 
-def layouts(record: BackwardPass) -> dict[str, Any]:
-    """The overview, then a view for each scope that a click can open, the outer ones first."""
-    graph = record.graph
-    most = min(MOST_VIEWS, WORK // max(1, len(record.entries)))
-    scopes: list[Path] = [()]
-    pictures = []
-    for scope in scopes:
-        pictures.append(fold(graph, [scope] if scope else []))
-        for item in pictures[-1].items:
-            if item.scope not in scopes and len(scopes) < most:
-                scopes.append(item.scope)
+def layouts(graph: Graph, period: int) -> dict[str, Any]:
+    scopes = graph.structure.scopes
+    inside: dict[Scope, list[int]] = defaultdict(list)
+    for i, scope in enumerate(scopes):
+        while scope:
+            inside[scope] += [i] * (i not in graph.weights)
+            scope = scope.parent
+    numbers: dict[Scope | None, int] = {None: -1} | {scope: n for n, scope in enumerate(inside)}
 
-    # Nodes that go together in every view form one group, which is all that a view has to place.
-    groups: dict[tuple[int, ...], int] = {}
-    places = zip(*([picture.item_of[i] for i in range(len(graph))] for picture in pictures))
-    group_of = [groups.setdefault(items, len(groups)) for items in places]
-    step_of = {(entry.node, entry.slot): n for n, entry in enumerate(record.entries)}
+    overview = fold(graph)
     views = [
-        _view(record, picture, scopes, step_of)
-        | {"scope": printable(".".join(scope), 60), "itemOf": [items[n] for items in groups]}
-        | {"focus": _inside(picture, scope)}
-        for n, (scope, picture) in enumerate(zip(scopes, pictures))
+        _view(graph, overview, 0)
+        | {"itemOf": packed([overview.item_of[i] for i in range(len(graph))], period)}
     ]
+    shapes: dict[Hashable, int] = {}
+    titles: dict[str, int] = {}
+    entries = []
+    for scope, nodes in inside.items():
+        path = graph.path_of[scope]
+        local = {i: n for n, i in enumerate(nodes)}
+        shape = tuple(
+            (
+                graph.values[i].op.name,
+                id(graph.sites[i]),
+                graph.paths[i][len(path) :],
+                *[local.setdefault(j, len(local)) for j in graph.operands[i]],
+            )
+            for i in nodes
+        )
+        if nodes and shape not in shapes and len(views) < MOST_VIEWS:
+            picture = fold_entry(graph, nodes, list(local)[len(nodes) :], path)
+            shapes[shape] = len(views)
+            views.append(
+                _view(graph, picture, len(path))
+                | {"itemOf": packed([picture.item_of[i] for i in local], 1)}
+            )
+        entries.append(
+            (
+                titles.setdefault(printable(path[-1], 60), len(titles)),
+                numbers[scope.parent],
+                shapes.get(shape, 0),
+            )
+        )
+
+    each = max(1, round(len(entries) / max(1, len(graph.structure.samples.ends))))
     return {
         "views": views,
-        "groups": group_of,
+        "entries": {
+            name: packed([entry[n] for entry in entries], each)
+            for n, name in enumerate(("title", "parent", "view"))
+        },
+        "entryOf": packed([numbers.get(scope, -1) for scope in graph.homes], period),
+        "weights": packed(sorted(graph.weights), 1),
+        "scopeTitles": list(titles),
         "card": {"width": CARD_WIDTH, "height": CARD_HEIGHT},
     }
 
 
-def _inside(picture: Picture, scope: Path) -> list[int]:
-    """The items that opening `scope` has brought out."""
-    return [n for n, item in enumerate(picture.items) if scope and item.box[: len(scope)] == scope]
-
-
-def _view(
-    record: BackwardPass, picture: Picture, scopes: list[Path], step_of: dict[tuple[int, int], int]
-) -> dict[str, Any]:
-    graph, drawing = record.graph, blank_drawing()
+def _view(graph: Graph, picture: Picture, depth: int) -> dict[str, Any]:
+    """`depth` scopes are open around the whole of it."""
+    picture = replace(
+        picture, items=[replace(item, box=item.box[depth:]) for item in picture.items]
+    )
+    drawing = blank_drawing()
     drawing.graph_attr |= {"nodesep": "0.12", "ranksep": "0.2", "fontsize": "15"}
     drawing.edge_attr |= {"fontsize": "17", "arrowsize": "0.9"}
-    captions = [caption(graph, item) for item in picture.items]
+    sizes = [_size(graph, item, depth) for item in picture.items]
 
     def add_item(box: graphviz.Digraph, n: int) -> None:
-        size = {"width": str(_width(captions[n]) / 72), "height": str(CARD_HEIGHT / 72)}
-        box.node(f"n{n}", "", fixedsize="true", **size)
+        box.node(
+            f"n{n}", "", fixedsize="true", width=str(sizes[n][0] / 72), height=str(sizes[n][1] / 72)
+        )
 
     boxes = add_boxes(drawing, picture, add_item, _as_wide_as)
     edges = []
     for n, arrow in enumerate(arrows(graph, picture)):
         edge: dict[str, Any] = {"from": arrow.sources, "to": arrow.target}
+        ends = [picture.items[end] for end in (arrow.target, *arrow.sources)]
         room = {}
         if arrow.edge:
-            step = step_of[picture.items[arrow.target].members[0], arrow.edge.slot]
-            node = graph.values[record.entries[step].node]
-            least = 3 if node.op in (ops.ADD, ops.SUB, ops.NEG) else 5  # an edit can lengthen it
-            edge |= {"step": step, "digits": max(least, len(number(arrow.edge.local)))}
+            node = graph.values[ends[0].members[0]]
+            least = 3 if node.op in (ops.ADD, ops.SUB, ops.NEG) else 5 + 2 * bool(depth)
+            edge["digits"] = max(least, len(number(arrow.edge.local)))  # an edit can lengthen it
+            edge["nth"] = node.operands[: arrow.edge.slot].count(node.operands[arrow.edge.slot])
             room["label"] = "0" * (edge["digits"] + len(sides(node)[arrow.edge.slot]))
+        elif len(ends) == 2 and ends[0].kind != "scope" != ends[1].kind:
+            edge |= {"digits": 6, "nth": 0}
+            room["label"] = "0" * 6
         edges.append(edge)
         add_arrow(drawing, picture, boxes, arrow, {"id": str(n), **room})
 
@@ -96,17 +134,21 @@ def _view(
         edges[int(each["id"])] |= {"label": point(each["lp"])} if "lp" in each else {}
     placed = {each["name"]: each for each in laid_out["objects"]}
     items = [
-        words._asdict()
-        | {"at": point(placed[f"n{n}"]["pos"]), "width": _width(words)}
-        | {"node": item.members[0] if item.kind == "node" else None}
-        | {"opens": scopes.index(item.scope) if item.scope in scopes else 0}
-        for n, (item, words) in enumerate(zip(picture.items, captions))
+        {
+            "at": point(placed[f"n{n}"]["pos"]),
+            "width": width,
+            "height": height,
+            "depth": len(item.scope),
+        }
+        for n, (item, (width, height)) in enumerate(zip(picture.items, sizes))
     ]
     frames = []
     for n, box in enumerate(boxes):
         left, bottom, far, upper = map(float, placed[f"cluster{n}"]["bb"].split(","))
         corner, size = [left, round(top - upper, 1)], [round(far - left), round(upper - bottom)]
-        frames.append({"title": printable(box[-1], 60), "at": corner, "size": size})
+        within = (k for k, each in enumerate(picture.items) if each.box[: len(box)] == box)
+        item = min(within, key=lambda k: graph.weights.issuperset(picture.items[k].members))
+        frames.append({"item": item, "depth": depth + len(box), "at": corner, "size": size})
     return {"size": [right, top], "items": items, "edges": edges, "boxes": frames}
 
 
@@ -115,6 +157,29 @@ def _as_wide_as(text: str) -> str:
     return "0" * (cell_len(text) + 1)
 
 
-def _width(words: Caption) -> int:
-    title = 10.4 * cell_len(words.title) + 8.6 * cell_len(words.tag) + 20
-    return round(max(CARD_WIDTH, title, *(7.8 * cell_len(line) + 16 for line in words.details)))
+def _size(graph: Graph, item: Item, depth: int) -> tuple[int, int]:
+    """Room for the title of whichever node or scope the card is showing."""
+    members = [*item.members[:20], *item.members[-20:]]
+    if item.kind == "scope":
+        titles = [graph.paths[i][len(item.scope) - 1] for i in members]
+        several, tag = (
+            repeats(graph, replace(item, box=item.scope[:-1])) > 1 or len(set(titles)) > 1,
+            4,
+        )
+    else:
+        titles = [short_name(graph.names[i], graph.paths[i] if depth else ()) for i in members]
+        several, tag = (
+            item.kind != "node",
+            max(cell_len(operation(graph.values[i])) for i in members),
+        )
+    longest = min(
+        LONGEST_TITLE if several or depth else 60, max(map(cell_len, titles)) + bool(depth)
+    )
+    width = max(PAGER_WIDTH if several else CARD_WIDTH, round(10.4 * longest + 8.6 * tag + 20))
+    return width, CARD_HEIGHT + PAGER_HEIGHT * several
+
+
+def short_name(name: str, path: Path) -> str:
+    """Without the scopes that it starts with, as `shortName` in `static/places.js` has it."""
+    starts = (f"{'.'.join(path[n:])}." for n in range(len(path)))
+    return next((name.removeprefix(start) for start in starts if name.startswith(start)), name)

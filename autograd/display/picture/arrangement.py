@@ -10,7 +10,8 @@ import graphviz
 
 from autograd.analysis.folding import Picture
 from autograd.analysis.formatting import printable
-from autograd.analysis.graph import Edge, Graph, Path
+from autograd.analysis.graph import Graph, Path
+from autograd.analysis.wiring import Edge
 from autograd.display.palette import LIGHT
 from autograd.display.picture.layout import Drawing
 

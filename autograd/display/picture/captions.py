@@ -7,7 +7,6 @@ from typing import NamedTuple
 from autograd.analysis.folding import Item, repeats
 from autograd.analysis.formatting import count, operation, printable
 from autograd.analysis.graph import Graph
-from autograd.parameters import is_parameter
 
 
 class Caption(NamedTuple):
@@ -19,7 +18,7 @@ class Caption(NamedTuple):
 def caption(graph: Graph, item: Item) -> Caption:
     first = item.members[0]
     if item.kind == "node":
-        return Caption(printable(graph.names[first], 60), operation(graph.values[first]))
+        return Caption(printable(_within(graph, first, item), 60), operation(graph.values[first]))
     if item.kind == "omitted":
         return Caption(f"… {len(item.members):,} more", "")
 
@@ -29,7 +28,7 @@ def caption(graph: Graph, item: Item) -> Caption:
     size = count(len(item.members), "node")
     if item.kind == "scope":
         title = _span([graph.paths[i][len(item.box)] for i in item.members])
-        parameters = sum(is_parameter(graph.values[i]) for i in leaves)
+        parameters = len(graph.weights.intersection(leaves))
         return Caption(
             title, tag, (size, count(parameters, "parameter")) if parameters else (size,)
         )
@@ -52,6 +51,16 @@ def caption(graph: Graph, item: Item) -> Caption:
     if len(lines) == 1 and sites[0].text:
         return Caption(printable(sites[0].text, 40), tag, (size, *places))
     return Caption(_span([graph.names[i] for i in item.members]), "", (size, *places))
+
+
+def _within(graph: Graph, i: int, item: Item) -> str:
+    """Inside the boxes of `n.layers[0]` and `neurons[1]`, a weight is just `w[2]`."""
+    context = f"{'.'.join(item.box)}."
+    return (
+        graph.names[i].removeprefix(context)
+        if graph.names[i] == graph.where.get(i)
+        else graph.names[i]
+    )
 
 
 def _span(names: list[str]) -> str:

@@ -12,30 +12,45 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
 from autograd.capture.dialect import Dialect
 from autograd.display.picture.layout import Drawing
+from autograd.display.picture.network import draw_network
 from autograd.display.picture.rendering import Shown, render
 
 
 def draw(
-    root: Any, *, expand: Iterable[str] = (), around: Any = None, dialect: Dialect | None = None
+    root: Any,
+    *,
+    expand: Iterable[str] = (),
+    around: Any = None,
+    network: bool = False,
+    dialect: Dialect | None = None,
 ) -> Drawing:
     """The graph behind `root`. It shows in a notebook; `.render("name.svg")` writes a file.
 
     A big graph is folded. `expand` names scopes to open, and `around` is a node, or a node's name,
-    to show with its neighbours only. Gradients are blank until `root.backward()` has run.
+    to show with its neighbours only. With `network`, it is drawn as neurons in columns. Gradients
+    are blank until `root.backward()` has run.
 
     >>> from autograd import Value
     >>> x = Value(3.0, label="x")
     >>> draw(x * x).pipe("png")[:4]
     b'\\x89PNG'
     """
-    return draw_graph(Graph(root, dialect=dialect), expand=expand, around=around)
+    return draw_graph(Graph(root, dialect=dialect), expand=expand, around=around, network=network)
 
 
 def draw_graph(
-    graph: Graph, grads: Sequence[float | None] = (), expand: Iterable[str] = (), around: Any = None
+    graph: Graph,
+    grads: Sequence[float | None] = (),
+    expand: Iterable[str] = (),
+    around: Any = None,
+    network: bool = False,
 ) -> Drawing:
     """With `grads`, or else with what the nodes hold."""
     gradients = Shown(grads) if grads else _stored(graph)
+    if network:
+        if expand or around is not None:
+            raise ValueError("a network is drawn whole. Leave out expand and around, or network")
+        return draw_network(graph, gradients)
     picture, centre = chosen_picture(graph, expand, around)
     return render(graph, picture, gradients._replace(focus=centre))
 

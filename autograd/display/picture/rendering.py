@@ -11,8 +11,9 @@ import graphviz
 
 from autograd.analysis.folding import Picture
 from autograd.analysis.formatting import number, printable
-from autograd.analysis.graph import Edge, Graph
+from autograd.analysis.graph import Graph
 from autograd.analysis.notation import sides
+from autograd.analysis.wiring import Edge
 from autograd.display.palette import LIGHT
 from autograd.display.picture.arrangement import STYLE, add_arrow, add_boxes, arrows, blank_drawing
 from autograd.display.picture.captions import Caption, caption
@@ -64,8 +65,8 @@ def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
     def edge_style(i: int, edge: Edge) -> dict[str, str]:
         known = not slide or (i, edge.slot) in slide.used
         ink, which = colour(edge.local) if known else LIGHT.line, sides(graph.values[i])[edge.slot]
-        text = _font(f" {number(edge.local)} " * known, ink)
-        text += _font(f"{which} ", LIGHT.muted, 11) if which else ""
+        text = font(f" {number(edge.local)} " * known, ink)
+        text += font(f"{which} ", LIGHT.muted, 11) if which else ""
         room = f' width="{8 * (len(number(edge.local)) + len(which)) + 12}"' if slide else ""
         lit = f' bgcolor="{LIGHT.now}"' if slide and slide.edge == (i, edge.slot) else ""
         return {
@@ -75,7 +76,7 @@ def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
             "style": "dashed" if known and edge.closed else "solid",
         }
 
-    boxes = add_boxes(drawing, picture, add_item, lambda name: f"<{_font(name, LIGHT.muted)}>")
+    boxes = add_boxes(drawing, picture, add_item, lambda name: f"<{font(name, LIGHT.muted)}>")
     for arrow in arrows(graph, picture):
         node = picture.items[arrow.target].members[0]
         add_arrow(
@@ -86,7 +87,7 @@ def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
     if folded and not slide:
         notes.append(f'To open a scope: expand=["{printable(".".join(folded[0]), 60)}"]')
     if notes:
-        lines = "<br/>".join(_font(note, LIGHT.muted, 11) for note in notes)
+        lines = "<br/>".join(font(note, LIGHT.muted, 11) for note in notes)
         drawing.attr(label=f"<{lines}>", labeljust="r")
     return drawing
 
@@ -101,7 +102,7 @@ def width(x: float) -> float:
     return 0.8 + min(2.6, math.log1p(abs(x))) if math.isfinite(x) else 2.0
 
 
-def _font(text: str, ink: str = LIGHT.ink, size: int = 13) -> str:
+def font(text: str, ink: str = LIGHT.ink, size: int = 13) -> str:
     # Graphviz reads backslashes even in these labels, and rejects a <font> with nothing in it.
     escaped = html.escape(text).replace("\\", "\\\\") or " "
     return f'<font color="{ink}" point-size="{size}">{escaped}</font>'
@@ -119,26 +120,26 @@ def _pair(left: str, right: str, attributes: str = "") -> str:
 def _node_label(
     words: Caption, data: float | None, grad: float | None, mark: str, slide: Slide | None
 ) -> str:
-    value = _font("")
+    value = font("")
     if data is not None:
-        value = _font(number(data), LIGHT.ink if math.isfinite(data) else LIGHT.broken)
-    gradient = _font("") if grad is None else f"<b>{_font(number(grad), colour(grad))}</b>"
+        value = font(number(data), LIGHT.ink if math.isfinite(data) else LIGHT.broken)
+    gradient = font("") if grad is None else f"<b>{font(number(grad), colour(grad))}</b>"
     if mark and grad is not None:
-        gradient = _font(f"{number(grad)} {mark}", LIGHT.muted)
+        gradient = font(f"{number(grad)} {mark}", LIGHT.muted)
     room = f' width="{10 * slide.longest + 6}" height="22"' if slide else ""
     return _table(
-        _pair(f"<b>{_font(words.title, size=14)}</b>", _font(f"  {words.tag}", LIGHT.muted, 14)),
-        _pair(_font("value", LIGHT.muted, 11), value, room),
-        _pair(_font("grad", LIGHT.muted, 11), gradient, room),
+        _pair(f"<b>{font(words.title, size=14)}</b>", font(f"  {words.tag}", LIGHT.muted, 14)),
+        _pair(font("value", LIGHT.muted, 11), value, room),
+        _pair(font("grad", LIGHT.muted, 11), gradient, room),
     )
 
 
 def _group_label(words: Caption) -> str:
     # The count is a badge, so that it is not read as a multiplication.
-    title = f"<b>{_font(f'{words.title} ', size=14)}</b>"
+    title = f"<b>{font(f'{words.title} ', size=14)}</b>"
     badge = f' bgcolor="{LIGHT.muted}"' if words.tag else ""
-    details = (_font(line, LIGHT.muted, 12) for line in words.details)
+    details = (font(line, LIGHT.muted, 12) for line in words.details)
     return _table(
-        _pair(title, _font(words.tag, "white", 12), badge),
+        _pair(title, font(words.tag, "white", 12), badge),
         *(f'<td align="left" colspan="2">{line}</td>' for line in details),
     )

@@ -11,12 +11,17 @@ from autograd.analysis.diagnose import engine
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.maths import LATEX, TEXT, Maths, Notation, write
-from autograd.analysis.paths import PathSum, Trail, cut_between, path_sum
+from autograd.analysis.paths import PathSum, Trail, cut_between, magnitude, path_sum
+from autograd.analysis.shares import Shares, by_iteration, by_sample
 from autograd.analysis.steps import BackwardPass, Entry, backward_pass
+from autograd.analysis.structure.samples import SHARED
 from autograd.capture.dialect import Dialect
+from autograd.display.text.chart import bars
 from autograd.display.text.steps import defined, engine_notice, source_line
 
 LONGEST_PATH = 12  # factors that are written out
+MOST_SAMPLES = 8
+MANY_PATHS = 10_000
 
 
 def explain(root: Any, wrt: Any, top: int = 8, *, dialect: Dialect | None = None) -> Explanation:
@@ -43,6 +48,10 @@ class Path:
 class Explanation:
     """`grad` is the sum of the products of `paths`, plus `remainder` for those left out.
 
+    `by_sample` splits it among the samples of a loss, in the order in which they were computed, and
+    `penalty` is what comes from none of them. `by_iteration` splits it among the turns of a loop.
+    A list is empty where the graph has no such parts.
+
     `engine_grad` is None, unless an engine of the user's is wrong. Then it is what that one gives.
     """
 
@@ -64,6 +73,13 @@ class Explanation:
 
         self.grad = found.grad
         self.engine_grad = None if target is None else report.grads.get(target)
+        nothing = Shares([], None)
+        self._samples = nothing if target is None else by_sample(record, target)
+        self._turns = nothing if target is None else by_iteration(record, target)
+        self.by_sample, self.penalty = self._samples.parts, self._samples.rest or 0.0
+        self.by_iteration = self._turns.parts
+        self._top = top
+        self._is_shared = target is not None and graph.structure.samples.of[target] == SHARED
         self.path_count = found.count
         self.remainder = found.remainder
         self.paths = [
@@ -87,7 +103,8 @@ class Explanation:
             root = printable(self._graph.names[self._graph.root])
             none = f"no path leads from {printable(self._name)} to {root}"
             return "\n".join([f"{self._derivative(TEXT)} = 0: {none}.", *self._about_the_cut()])
-        text = "\n".join([*self._table(), f"In symbols: {self._in_symbols(TEXT)}"])
+        in_symbols = [] if self._too_many_paths() else [f"In symbols: {self._in_symbols(TEXT)}"]
+        text = "\n".join([*self._table(), *in_symbols])
         used = set(re.findall(r"\bv\d+\b", text))
         nodes = [i for i, name in enumerate(self._graph.names) if name in used]
         return "\n".join([text, *defined(self._graph, nodes)])
@@ -100,19 +117,54 @@ class Explanation:
         paths = count(self.path_count, "path")
         got = self.engine_grad
         theirs = "" if got is None else f" (your engine gives {number(got, 6)})"
-        lines = [
-            f"{self._derivative(TEXT)} = {number(self.grad, 6)}{theirs}, the sum over {paths}:"
-        ]
+        start = f"{self._derivative(TEXT)} = {number(self.grad, 6)}{theirs}, the sum over"
+        split = [*self._by_sample(), *self._by_iteration()]
+        if not split:
+            return [f"{start} {paths}:", *self._paths(), *self._about_the_cut()]
+        rows = [] if self._too_many_paths() else ["By path:", *self._paths()]
+        return [f"{start} {paths}.", *split, *rows, *self._about_the_cut()]
+
+    def _too_many_paths(self) -> bool:
+        """A long loop has so many that the largest few explain nothing."""
+        return bool(self.by_iteration) and self.path_count > MANY_PATHS
+
+    def _by_sample(self) -> list[str]:
+        parts, rest = self._samples
+        if len(parts) + (rest is not None) < 2 or not self._is_shared:
+            return []
+        names = self._graph.structure.sample_names
+        largest = sorted(range(len(parts)), key=lambda n: -magnitude(parts[n]))
+        shown = sorted(largest[: max(self._top, MOST_SAMPLES)])
+        rows = [(parts[n], names[n]) for n in shown]
+        if others := len(parts) - len(shown):
+            left = sum(parts[n] for n in largest[len(shown) :])
+            rows.append((left, f"from {count(others, 'other sample')}"))
+        rows += [] if rest is None else [(rest, "the penalty, which belongs to no sample")]
+        return ["By sample:", *(f"{number(x):>11}  {label}" for x, label in rows)]
+
+    def _by_iteration(self) -> list[str]:
+        parts, rest = self._turns
+        if not parts:
+            return []
+        largest = max(range(len(parts)), key=lambda n: abs(parts[n]))
+        outside = [] if rest is None else [f"{number(rest):>11}  from outside the loop"]
+        most = f"Iteration {largest + 1} adds the most: {number(parts[largest])}."
+        return [f"By iteration, from 1 to {len(parts):,}:", *bars(parts), *outside, most]
+
+    def _paths(self) -> list[str]:
+        lines, sample_of = [], self._graph.structure.samples.of
         for trail, entries in zip(self._trails, self._entries):
             stops = [printable(self._graph.names[self._graph.root], 40), *map(self._stop, entries)]
             route = " ← ".join(_cut(stops, "…", 8))
+            sample = max((sample_of[entry.node] for entry in entries), default=SHARED)
+            which = f"  (sample {sample + 1})" if sample >= 0 and len(self.by_sample) > 1 else ""
             lines += [
                 f"{number(trail.product):>11}  {route}",
-                f"{'':11}  {_factors(trail, entries)}",
+                f"{'':11}  {_factors(trail, entries)}{which}",
             ]
         if others := self.path_count - len(self.paths):
             lines.append(f"{number(self.remainder):>11}  from {count(others, 'other path')}")
-        return lines + self._about_the_cut()
+        return lines
 
     def _stop(self, entry: Entry) -> str:
         side = notation.sides(self._graph.values[entry.node])[entry.slot]

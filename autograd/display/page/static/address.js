@@ -1,48 +1,84 @@
-// The address holds the step and the edits, as in #step=5&w=-2, so that a link shows the same.
+// The address holds what is on show, as in #step=5&w=-2, so that a link, Back and a reload keep it.
 
-import { leaves, nodes } from "./data.js";
+import { leaves, nodes, root } from "./data.js";
+import { inputTitles, leafName, network, sampleCount } from "./network.js";
+import { entryCount, opens, WHOLE } from "./places.js";
+import { state, usuallyByLayer } from "./state.js";
+import { lastAt } from "./textbook.js";
+import { end } from "./timeline.js";
 
 export const hasAddress = location.protocol !== "about:"; // a notebook's frame has none
-const RESERVED = ["step", "present"];
+const RESERVED = ["step", "present", "at", "in", "sample", "node", "by", "gradients"];
 // Safari allows 100 changes in 30 seconds. After half of them, there is one a second.
 const [BURST, WINDOW, PAUSE] = [50, 30_000, 1000];
 
 /** @type {number[]} */
 let changes = [];
-let [waiting, latest] = [false, () => ""];
+let [waiting, latest] = [0, ""];
 
 /** @param {number} leaf */
-const keyOf = (leaf) => (RESERVED.includes(nodes.name[leaf]) ? `leaf.${nodes.name[leaf]}` : nodes.name[leaf]);
+const keyOf = (leaf) => (RESERVED.includes(leafName(leaf)) ? `leaf.${leafName(leaf)}` : leafName(leaf));
+const leafByKey = new Map([...leaves, ...inputTitles.keys()].map((leaf) => [keyOf(leaf), leaf]));
 
-/** @typedef {{position: number | null, presenting: boolean, edits: import("./frame.js").Edits}} Address */
-
-/** @returns {Address} */
-export function readAddress() {
+/** What the address says, with the usual for what it leaves out. @param {number} start the usual step */
+export function readAddress(start) {
+  clearTimeout(waiting);
+  waiting = 0;
   const parts = new URLSearchParams(location.hash.slice(1));
-  const typed = leaves.map((leaf) => /** @type {[number, string]} */ ([leaf, parts.get(keyOf(leaf)) ?? ""]));
-  const numbers = typed.filter(([, text]) => text === "NaN" || (text.trim() && !Number.isNaN(Number(text))));
-  const step = parts.get("step") ?? "";
+  /** @param {string} key @param {number} most */
+  const whole = (key, most) => (/^\d+$/.test(parts.get(key) ?? "") ? Math.min(most, Number(parts.get(key))) : null);
+  const isNumber = (/** @type {string} */ text) => text === "NaN" || (text.trim() && !Number.isNaN(Number(text)));
+  const edits = [...parts].filter(([key, text]) => leafByKey.has(key) && isNumber(text));
+  const [place, sample, name] = [whole("in", entryCount), whole("sample", sampleCount), parts.get("node")];
+  const chosen = name === null ? -1 : (leafByKey.get(name) ?? nodes.name.indexOf(name));
   return {
-    position: /^\d+$/.test(step) ? Number(step) : null,
+    network: Boolean(network) && (parts.has("at") || !parts.has("step")),
+    place: place !== null && opens(place) ? place : WHOLE,
+    position: whole("step", end) ?? start,
+    at: whole("at", lastAt) ?? 0,
+    byLayer: parts.has("by") ? parts.get("by") === "layer" : usuallyByLayer,
+    gradients: parts.has("gradients"),
+    sample: sample ? sample - 1 : network && parts.get("sample") !== "all" ? 0 : null,
     presenting: parts.has("present"),
-    edits: new Map(numbers.map(([leaf, text]) => [leaf, Number(text)])),
+    chosen: chosen < 0 ? null : chosen,
+    edits: new Map(edits.map(([key, text]) => [leafByKey.get(key) ?? root, Number(text)])),
   };
 }
 
-/** @param {Address} address */
-export function writeAddress(address) {
-  latest = () => {
-    const edits = [...address.edits].map(([leaf, x]) => [keyOf(leaf), String(x)]);
-    return `#${new URLSearchParams([["step", String(address.position)], ...edits])}${address.presenting ? "&present" : ""}`;
-  };
+function address() {
+  const { place, sample, chosen } = state;
+  const parts = [
+    state.network && ["at", state.at],
+    place !== WHOLE && ["in", place],
+    (place !== WHOLE || !state.network) && ["step", state.position],
+    sample !== (network ? 0 : null) && ["sample", sample === null ? "all" : sample + 1],
+    state.byLayer !== usuallyByLayer && ["by", state.byLayer ? "layer" : "neuron"],
+    chosen !== null && ["node", leafName(chosen)],
+    ...[...state.edits].map(([leaf, x]) => [keyOf(leaf), x]),
+  ];
+  const flags = (state.gradients ? "&gradients" : "") + (state.presenting ? "&present" : "");
+  return `#${new URLSearchParams(parts.flatMap((part) => (part ? [part.map(String)] : [])))}${flags}`;
+}
+
+function flush() {
+  clearTimeout(waiting);
+  waiting = 0;
+  changes.push(performance.now());
+  history.replaceState(null, "", latest);
+}
+
+export function writeAddress() {
+  latest = address();
   if (!hasAddress || waiting) return;
-  const write = () => {
-    waiting = false;
-    changes.push(performance.now());
-    history.replaceState(null, "", latest());
-  };
   changes = changes.filter((time) => time > performance.now() - WINDOW);
-  waiting = changes.length >= BURST;
-  if (waiting) setTimeout(write, PAUSE);
-  else write();
+  if (changes.length >= BURST) waiting = setTimeout(flush, PAUSE);
+  else flush();
+}
+
+/** Before a move that Back should undo. */
+export function leaveAddress() {
+  if (!hasAddress) return;
+  latest = address();
+  flush();
+  history.pushState(null, "", latest);
 }

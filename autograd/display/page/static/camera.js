@@ -1,15 +1,14 @@
 // Pan, zoom and fit, by mouse, touch or buttons.
 
-import { data } from "./data.js";
-
 export const READABLE = 0.6; // a view that would fit only below this scale starts zoomed in
 const MARGIN = 12;
 const LARGEST = 1.7;
 
 /** @typedef {{clientX: number, clientY: number}} Pointer */
+/** @typedef {{element: HTMLElement, view: {size: import("./data.js").Point, items: import("./data.js").Item[]}}} Picture */
 
 export class Camera {
-  /** @param {HTMLElement} frame @param {import("./scene.js").Scene} scene */
+  /** @param {HTMLElement} frame @param {Picture} scene */
   constructor(frame, scene) {
     this.frame = frame;
     this.scene = scene;
@@ -45,7 +44,7 @@ export class Camera {
     frame.addEventListener("wheel", onWheel, { passive: false });
   }
 
-  /** @param {import("./scene.js").Scene} scene */
+  /** @param {Picture} scene */
   show(scene) {
     this.scene = scene;
     this.frame.replaceChildren(scene.element);
@@ -74,7 +73,7 @@ export class Camera {
     const frame = this.frame.getBoundingClientRect();
     const cards = items.map((n) => this.scene.view.items[n]);
     const xs = cards.flatMap(({ at, width }) => [at[0] - width / 2, at[0] + width / 2]);
-    const ys = cards.flatMap(({ at }) => [at[1] - data.card.height / 2, at[1] + data.card.height / 2]);
+    const ys = cards.flatMap(({ at, height }) => [at[1] - height / 2, at[1] + height / 2]);
     const [left, right, upper, lower] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
     const fits =
       (right - left) * this.scale <= frame.width - MARGIN && (lower - upper) * this.scale <= frame.height - MARGIN;
@@ -100,9 +99,9 @@ export class Camera {
     const within = (offset, centre, half, room) =>
       Math.max(MARGIN - (centre - half) * this.scale, Math.min(room - MARGIN - (centre + half) * this.scale, offset));
     let { x, y } = this;
-    for (const { at, width } of items.map((n) => this.scene.view.items[n])) {
+    for (const { at, width, height } of items.map((n) => this.scene.view.items[n])) {
       x = within(x, at[0], width / 2, frame.width);
-      y = within(y, at[1], data.card.height / 2, frame.height);
+      y = within(y, at[1], height / 2, frame.height);
     }
     this.move(x, y, glide);
   }

@@ -1,10 +1,11 @@
 // Changing a leaf: its number field, dragging, and the arrow keys.
 
-import { data, leaves, nodes } from "./data.js";
+import { byBirth, data, leaves, unpacked } from "./data.js";
 import { byId, html } from "./dom.js";
 import { numberText } from "./format.js";
+import { leafName, network } from "./network.js";
 
-const MOST_FIELDS = 400; // any other leaf gets its field when it is chosen
+const MOST_FIELDS = 400; // any other leaf, and each in a network, gets its field when it is chosen
 const PIXELS_A_NOTCH = 6;
 
 /** What one arrow key adds: a tenth for numbers such as 2 and 0, and less for small ones. @param {number} x */
@@ -28,21 +29,24 @@ export class Fields {
     /** @type {Map<number, HTMLInputElement>} */
     this.inputs = new Map();
     /** The leaves that Descend moves. */
-    this.descending = new Set(data.parameters);
+    this.descending = new Set(unpacked(data.parameters));
     this.dragged = false;
-    leaves.slice(0, MOST_FIELDS).forEach((leaf) => this.add(leaf));
+    leaves
+      .toSorted(byBirth)
+      .slice(0, network ? 0 : MOST_FIELDS)
+      .forEach((leaf) => this.add(leaf));
   }
 
   /** @param {number} leaf */
   add(leaf) {
-    const name = nodes.name[leaf];
+    const name = leafName(leaf);
     const input = /** @type {HTMLInputElement} */ (html("input", { id: `leaf-${leaf}`, type: "number", step: "any" }));
     input.oninput = () => Number.isNaN(input.valueAsNumber) || this.page.set(leaf, input.valueAsNumber);
     input.onblur = () => this.update();
     input.onkeydown = (event) => this.onKey(event, leaf);
     const label = html("label", { for: input.id, title: "Drag to change it, or click to see its curve" }, name);
     label.onclick = (event) => (this.dragged ? event.preventDefault() : this.page.choose(leaf));
-    this.makeDraggable(label, leaf);
+    this.makeDraggable(label, () => leaf);
     const tick = /** @type {HTMLInputElement} */ (
       html("input", { type: "checkbox", title: `Let Descend move ${name}` })
     );
@@ -56,6 +60,7 @@ export class Fields {
   /** @param {number} leaf */
   reveal(leaf) {
     const field = (this.inputs.get(leaf) ?? this.add(leaf)).parentElement;
+    for (const each of byId("fields").children) each.classList.toggle("latest", each === field);
     byId("fields").scrollLeft = (field?.offsetLeft ?? 0) - byId("fields").clientWidth / 2;
     this.update();
   }
@@ -87,11 +92,12 @@ export class Fields {
     this.page.set(leaf, shifted(this.page.valueOf(leaf), direction * this.notch(leaf) * (event.shiftKey ? 10 : 1)));
   }
 
-  /** Right and up make it larger. @param {HTMLElement} handle @param {number} leaf */
-  makeDraggable(handle, leaf) {
+  /** Right and up make it larger. @param {HTMLElement} handle @param {() => number | null} leafOf @param {(leaf: number) => unknown} [onDrag] */
+  makeDraggable(handle, leafOf, onDrag) {
     handle.classList.add("draggable");
     handle.addEventListener("pointerdown", (down) => {
-      if (down.button) return;
+      const leaf = leafOf();
+      if (down.button || leaf === null) return;
       down.preventDefault();
       const [start, notch] = [this.page.valueOf(leaf), this.notch(leaf)];
       const dragging = new AbortController();
@@ -100,6 +106,7 @@ export class Fields {
       /** @param {PointerEvent} event */
       const onMove = (event) => {
         const notches = Math.round((event.clientX - down.clientX + down.clientY - event.clientY) / PIXELS_A_NOTCH);
+        if (notches && !this.dragged) onDrag?.(leaf);
         this.dragged ||= notches !== 0;
         if (this.dragged && event.pointerId === down.pointerId) this.page.set(leaf, shifted(start, notches * notch));
       };

@@ -1,6 +1,6 @@
 // A frame: every number of the forward and the backward pass, for one set of leaves.
 
-import { computed, data, firstStepFrom, nodes, operandOf, root, steps, texts } from "./data.js";
+import { computed, data, firstStepFrom, leaves, nodes, operandOf, root, steps } from "./data.js";
 import { operations } from "./operations.js";
 
 /**
@@ -11,11 +11,14 @@ import { operations } from "./operations.js";
  */
 
 export const [OWN_GATE, EARLIER_GATE] = [1, 2];
-export const given = Float64Array.from(data.given, Number);
+/** The original number of each leaf and literal. */
+export const given = new Float64Array(root + 1 + data.literals.length);
+leaves.forEach((leaf, n) => (given[leaf] = Number(data.leaves[n])));
+given.set(data.literals.map(Number), root + 1);
 const targets = Int32Array.from(steps.node, (_, step) => operandOf(step));
 
 /** @param {number} node */
-export const operationOf = (node) => operations[texts[nodes.op[node]]];
+export const operationOf = (node) => operations[nodes.rules[node].key];
 
 /**
  * The forward pass. With `local`, that is filled with the local derivatives too.
@@ -24,7 +27,10 @@ export const operationOf = (node) => operations[texts[nodes.op[node]]];
  */
 export function valuesWith(edits, local) {
   const value = given.slice();
-  edits.forEach((number, leaf) => (value[leaf] = number));
+  for (const [leaf, number] of edits) {
+    // An engine may wrap one input once for each neuron.
+    for (const each of [leaf, ...(data.network?.twins[leaf] ?? [])]) value[each] = number;
+  }
   for (const node of computed) {
     const { value: compute, rule } = operationOf(node);
     const operands = nodes.operands[node].map((operand) => value[operand]);
@@ -45,14 +51,15 @@ export function frameWith(edits) {
   const count = targets.length;
   const recorded = edits.size ? null : data.recorded;
   const local = recorded ? Float64Array.from(recorded.local, Number) : new Float64Array(count);
-  const value = recorded ? given : valuesWith(edits, local);
+  const value = recorded ? given.slice() : valuesWith(edits, local);
+  if (recorded) value.set(recorded.value.map(Number));
   const [grad, reached] = [new Float64Array(root + 1), new Uint8Array(root + 1)];
   const [contribution, total, closed] = [new Float64Array(count), new Float64Array(count), new Uint8Array(count)];
   grad[root] = reached[root] = 1;
   for (let step = 0; step < count; step++) {
     const [node, operand] = [steps.node[step], targets[step]];
     if (!reached[node]) closed[step] = EARLIER_GATE;
-    else if (steps.gate[step] && local[step] === 0) closed[step] = OWN_GATE;
+    else if (nodes.rules[node].gate && local[step] === 0) closed[step] = OWN_GATE;
     else {
       contribution[step] = recorded ? Number(recorded.contribution[step]) : grad[node] * local[step];
       grad[operand] += contribution[step];

@@ -1,10 +1,11 @@
 // A step's working, in MathML. The formulas come from maths.py, with gaps for names and numbers.
 // Each gap says how tightly its filling must hold together, and a looser one gets brackets.
 
-import { isLiteral, nodes, root, steps, stepsInto, texts } from "./data.js";
+import { isLiteral, nodes, root, sideOf, steps, stepsInto, texts } from "./data.js";
 import { html, mathml } from "./dom.js";
 import { numberText, tone } from "./format.js";
 import { operationOf } from "./frame.js";
+import { shortName } from "./places.js";
 
 /**
  * @typedef {import("./timeline.js").Moment} Moment
@@ -12,41 +13,48 @@ import { operationOf } from "./frame.js";
  * @typedef {[label: string, content: any]} Row
  */
 
-const [SUM, NEGATIVE, PRODUCT, ATOM] = [0, 1, 2, 4]; // as in maths.py
+export const [SUM, NEGATIVE, PRODUCT, ATOM] = [0, 1, 2, 4]; // as in maths.py
 
 /** @param {string} text */
 export const sign = (text) => mathml("mo", { lspace: "0.25em", rspace: "0.25em" }, text);
 /** @param {any[]} parts */
 export const math = (...parts) => mathml("math", {}, ...parts);
 /** @param {any[]} parts */
-const row = (...parts) => mathml("mrow", {}, ...parts);
+export const row = (...parts) => mathml("mrow", {}, ...parts);
 
 /** @param {Term} term @param {number} needed */
-function placed([element, strength], needed = SUM) {
+export function placed([element, strength], needed = SUM) {
   const [open, close] = ["(", ")"].map((text) => mathml("mo", { stretchy: "false" }, text));
   return strength >= needed ? element : row(open, element, close);
 }
 
 /** @param {number} x @returns {Term} */
-function amount(x, digits = 4, coloured = false) {
+export function amount(x, digits = 4, coloured = false) {
   const text = numberText(x, digits);
   const strength = text.startsWith("-") ? NEGATIVE : text.includes("e") ? PRODUCT : ATOM;
   return [mathml("mn", coloured ? { class: tone(x) } : {}, text), strength];
 }
 
 /** @param {number} x */
-export const result = (x) => amount(x, 4, true)[0];
+export const result = (x, digits = 4) => amount(x, digits, true)[0];
 /** @param {number} node @returns {Term} */
-const named = (node) => [mathml("mi", {}, nodes.name[node]), nodes.simple[node] ? ATOM : -1];
+const named = (node) => [mathml("mi", {}, shortName(node)), nodes.simple[node] ? ATOM : -1];
 /** A running total goes by its name in code, so that it is not taken for a local derivative. @param {number} node */
 export const gradOf = (node) => row(placed(named(node), ATOM), mathml("mtext", {}, ".grad"));
 
 /** @param {number} of @param {number} by @param {string} side which operand, where one is used twice */
 export function partial(of, by, side = "") {
   const below = side ? mathml("msub", {}, placed(named(by), ATOM), mathml("mtext", {}, side)) : placed(named(by), ATOM);
-  const parts = [placed(named(of), ATOM), below].map((part) => row(mathml("mi", { mathvariant: "normal" }, "∂"), part));
-  return mathml("mfrac", {}, parts);
+  return fraction(placed(named(of), ATOM), below);
 }
+
+/** ∂above/∂below. @param {HTMLElement[]} parts */
+export const fraction = (...parts) =>
+  mathml(
+    "mfrac",
+    {},
+    parts.map((part) => row(mathml("mi", { mathvariant: "normal" }, "∂"), part)),
+  );
 
 /** @param {number} formula @param {number} node @param {(operand: number) => Term} write */
 function filled(formula, node, write) {
@@ -86,15 +94,15 @@ function inNames(moment, node) {
 }
 
 /** @param {Moment} moment @param {number} node */
-const definition = (moment, node) => filled(nodes.formula[node], node, inNames(moment, node));
+const definition = (moment, node) => filled(nodes.rules[node].formula, node, inNames(moment, node));
 
 /** @param {Moment} moment @returns {Row[]} */
 export function forwardWorking(moment) {
   const { node, frame } = moment;
   const digits = digitsFor(moment, node);
   const inSymbols = definition(moment, node);
-  const inNumbers = filled(nodes.formula[node], node, (each) => amount(frame.value[each], digits));
-  const [written, called] = [inSymbols.textContent ?? "", nodes.name[node]].map((text) =>
+  const inNumbers = filled(nodes.rules[node].formula, node, (each) => amount(frame.value[each], digits));
+  const [written, called] = [inSymbols.textContent ?? "", shortName(node)].map((text) =>
     text.replace(/[\s*·]/g, "").replaceAll("−", "-"),
   );
   /** @type {Row[]} */
@@ -108,9 +116,9 @@ export function forwardWorking(moment) {
 /** At a tie, and where a number is not finite, a derivative is a convention and no formula gives it. @param {Moment} moment @param {number} step */
 function followsItsFormula({ frame, node }, step) {
   const numbers = nodes.operands[node].map((each) => frame.value[each]);
-  const tie = steps.gate[step] && frame.local[step] === 0.5;
+  const tie = nodes.rules[node].gate && frame.local[step] === 0.5;
   return (
-    !tie && !numbers.some(Number.isNaN) && !(texts[nodes.op[node]] === "pow" && numbers[0] === 0 && numbers[1] < 2)
+    !tie && !numbers.some(Number.isNaN) && !(nodes.rules[node].key === "pow" && numbers[0] === 0 && numbers[1] < 2)
   );
 }
 
@@ -118,8 +126,10 @@ function followsItsFormula({ frame, node }, step) {
 export function backwardWorking(moment) {
   const { frame, node } = moment;
   const [step, operand] = /** @type {[number, number]} */ ([moment.step, moment.operand]);
-  const local = () => partial(node, operand, texts[steps.side[step]]);
-  const formula = followsItsFormula(moment, step) ? [filled(steps.rule[step], node, inNames(moment, node))] : [];
+  const local = () => partial(node, operand, sideOf(step));
+  const formula = followsItsFormula(moment, step)
+    ? [filled(nodes.rules[node].rules[steps.slot[step]], node, inNames(moment, node))]
+    : [];
   const rule = step < moment.localsKnown ? [...formula, result(frame.local[step])] : [mathml("mn", {}, "?")];
   const since = html("span", { class: "aside" }, "where ", math(named(node)[0], sign("="), definition(moment, node)));
   /** @type {Row[]} */

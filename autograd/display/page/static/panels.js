@@ -1,9 +1,10 @@
-// The panels around the graph: this step, the source, the findings and the search.
+// The panels around the graph: this step, the source and the findings.
 
 import { data, nodes, root } from "./data.js";
 import { byId, html } from "./dom.js";
 import { numberText } from "./format.js";
 import { backwardWorking, forwardWorking, seedWorking, workingTable } from "./maths.js";
+import { shortName } from "./places.js";
 import { positionFor, seed } from "./timeline.js";
 
 const SIZES = [44, 38, 32, 28, 24, 20, 17, 15, 13]; // of an equation, in pixels
@@ -15,7 +16,7 @@ export const paragraph = (text) => html("p", {}, text);
 /** A heading, the working, and the same in words for a screen reader. @param {import("./timeline.js").Moment} moment @param {boolean} editable */
 export function describe(moment, editable) {
   const { frame, position, step, node, operand } = moment;
-  const name = nodes.name[node];
+  const name = shortName(node);
   if (position === 0) {
     const said =
       "The leaves have their values. The forward pass computes the other nodes, then the backward pass applies the chain rule on each edge.";
@@ -38,7 +39,7 @@ export function describe(moment, editable) {
   ].map((x) => numberText(x));
   const how = frame.closed[step] ? "A closed gate passes" : `Upstream ${upstream} times local ${local} is`;
   return {
-    title: `Backward: from ${name} to ${nodes.name[operand]}`,
+    title: `Backward: from ${name} to ${shortName(operand)}`,
     working: [workingTable(backwardWorking(moment))],
     said: step < moment.totalsKnown ? `${how} ${contribution}. The gradient is now ${total}.` : "",
   };
@@ -89,21 +90,4 @@ export function showFindings(visit) {
   const problem = data.findings.some((finding) => finding.problem);
   byId("findings").replaceChildren(...(problem ? [] : [paragraph("No problems found.")]), ...rows);
   if (problem) byId("alarm").append(byId("findings-panel"));
-}
-
-/** @param {string} query @param {(node: number) => void} choose */
-export function showMatches(query, choose) {
-  /** @param {string} text */
-  const plain = (text) => text.toLowerCase().replaceAll(" ", "");
-  const found = query.trim()
-    ? [...nodes.name.keys()].filter((node) => plain(nodes.name[node]).includes(plain(query)))
-    : [];
-  /** @param {number} node */
-  const rank = (node) => nodes.name[node].length - (nodes.name[node] === query ? 1 : 0);
-  const best = found.sort((a, b) => rank(a) - rank(b)).slice(0, 8);
-  const rows = best.map((node) => html("button", { onclick: () => choose(node) }, nodes.name[node]));
-  const remark = found.length
-    ? found.length > 8 && `and ${found.length - 8} more`
-    : query.trim() && "No node has that name";
-  byId("matches").replaceChildren(...rows, ...(remark ? [html("p", { class: "muted" }, remark)] : []));
 }

@@ -1,8 +1,9 @@
 // The quiz, on screen and on paper. Its answers and hints come from quiz.py.
 
-import { data, nodes, operandOf, steps, stepsInto, texts } from "./data.js";
+import { nodes, operandOf, sideOf, steps, stepsInto } from "./data.js";
 import { byId, html, inputById, mathml, svg } from "./dom.js";
 import { backwardWorking, gradOf, math, partial, sign, workingTable } from "./maths.js";
+import { placeAt, WHOLE } from "./places.js";
 import { Scene } from "./scene.js";
 import { end, momentAt, positionOf, seed } from "./timeline.js";
 
@@ -108,7 +109,7 @@ export class Quiz {
 
   /** The worksheet, or its worked key. @param {boolean} isKey */
   sheet(isKey) {
-    const scene = new Scene(data.views[0]);
+    const scene = new Scene(placeAt(WHOLE));
     scene.update(momentAt(this.frame, isKey ? end : seed), false);
     const [width, height] = scene.view.size;
     const blank = () => mathml("mtext", {}, "_".repeat(14));
@@ -116,7 +117,7 @@ export class Quiz {
       const operand = operandOf(step);
       if (isKey) return html("li", {}, workingTable(backwardWorking(momentAt(this.frame, positionOf(step))).slice(1)));
       const soFar = stepsInto[operand].at(-1) === step ? [] : mathml("mtext", {}, "\u00a0so far");
-      const local = math(partial(node, operand, texts[steps.side[step]]), sign("="), blank());
+      const local = math(partial(node, operand, sideOf(step)), sign("="), blank());
       return html("li", {}, local, math(gradOf(operand), soFar, sign("="), blank()));
     });
     const task = "For each edge, write the local derivative, then the operand's gradient.";

@@ -1,162 +1,99 @@
-// Cards and arrows, and the two pictures made of them: a laid-out view, and the close-up.
+// The two pictures of the scalar graph: a laid-out place, and the close-up.
 
-import { data, firstStepFrom, isLeaf, isLiteral, nodes, operandOf, steps, texts } from "./data.js";
+import { makeArrow, makeCard, tagOf, updateArrow, updateCard } from "./cards.js";
+import { data, firstStepFrom, isLeaf, isLiteral, nodes, operandOf, root, steps, stepsFrom, stepsInto } from "./data.js";
 import { setClasses, svg } from "./dom.js";
-import { numberText, tone } from "./format.js";
-import { OWN_GATE } from "./frame.js";
-import { computedAt, gradientAt, seed } from "./timeline.js";
+import { countText } from "./format.js";
+import { chainOf, entryOf, nodesIn, shortName, titleOf } from "./places.js";
+import { computedAt, seed } from "./timeline.js";
 
 /** @typedef {import("./timeline.js").Moment} Moment */
 
-const INSET = 7;
-const ruler = document.createElement("canvas").getContext("2d");
-
-/** @param {import("./data.js").Item} item */
-function makeCard({ at: [x, y], width, title, tag, details = [], node }) {
-  const { height } = data.card;
-  /** @param {string} name @param {"start" | "end"} side @param {number} line */
-  const text = (name, side, line, content = "") =>
-    svg(
-      "text",
-      { class: name, x: side === "end" ? width - INSET : INSET, y: 19 + 22 * line, "text-anchor": side },
-      content,
-    );
-  const rows =
-    node === null
-      ? details.map((line, n) => text("detail", "start", n + 1, line))
-      : [text("value", "end", 1), text("grad", "end", 2)];
-  const heading = text("title", "start", 0);
-  setText(heading, title, "bold 17px", width - 2 * INSET - widthOf(tag && ` ${tag}`, "17px"));
-  return svg(
-    "g",
-    {
-      class: `card ${node === null ? "group" : isLeaf(node) ? "leaf" : ""}`,
-      transform: `translate(${x - width / 2} ${y - height / 2})`,
-    },
-    svg("rect", { width, height, rx: 9 }),
-    heading,
-    text("tag", "end", 0, tag),
-    rows,
-  );
-}
-
-/**
- * Text that is too wide, in this computer's font or after an edit, is squeezed.
- * @param {Element} element @param {string} text @param {string} font as in page.css @param {number} room
- */
-function setText(element, text, font, room) {
-  element.textContent = text;
-  if (widthOf(text, font) > room) element.setAttribute("textLength", String(room));
-  else element.removeAttribute("textLength");
-  element.setAttribute("lengthAdjust", "spacingAndGlyphs");
-}
-
-/** @param {string} text @param {string} font */
-function widthOf(text, font) {
-  if (!ruler) return 0;
-  ruler.font = `${font} Helvetica, Arial, sans-serif`;
-  return ruler.measureText(text).width;
-}
-
-/** @param {HTMLElement} card @param {import("./data.js").Item} item @param {number} node @param {Moment} moment */
-function updateCard(card, { width }, node, moment) {
-  const waiting = computedAt[node] > moment.position;
-  const value = moment.frame.value[node];
-  const { grad, finished } = gradientAt(moment, node);
-  const [valueText, gradText] = card.querySelectorAll(".value, .grad");
-  setText(valueText, waiting ? "" : numberText(value), "20px", width - 2 * INSET);
-  valueText.classList.toggle("broken", !Number.isFinite(value));
-  setText(gradText, grad === null ? "" : numberText(grad) + (finished ? "" : " +…"), "bold 20px", width - 2 * INSET);
-  gradText.setAttribute("class", `grad ${tone(grad ?? 0)} ${finished ? "" : "summing"}`);
-  card.classList.toggle("waiting", waiting);
-}
-
-/** @param {Pick<import("./data.js").Edge, "curve" | "tip" | "label" | "step">} edge */
-function makeArrow({ curve, tip, label, step }) {
-  const base = curve[curve.length - 1];
-  const angle = (Math.atan2(tip[1] - base[1], tip[0] - base[0]) * 180) / Math.PI;
-  const d = `M${curve[0]} C${curve.slice(1).join(" ")}`;
-  const side = step === undefined ? "" : texts[steps.side[step]];
-  const words = [svg("tspan", { class: "local" }), side ? svg("tspan", { class: "side", dx: 3 }, side) : []];
-  return svg(
-    "g",
-    { class: "edge" },
-    svg("path", { class: "glow", d }),
-    svg("path", { class: "line", d }),
-    svg("path", { class: "head", d: "M0 0L-10 -4.5V4.5z", transform: `translate(${tip}) rotate(${angle})` }),
-    label ? svg("text", { x: label[0], y: label[1] + 5, "text-anchor": "middle" }, words) : [],
-  );
-}
-
-/**
- * An edge shows its local derivative from the step that uses it, in smaller type if it has outgrown its room.
- * @param {HTMLElement} arrow @param {{step?: number, digits?: number}} edge @param {Moment} moment
- */
-function updateArrow(arrow, { step, digits = 9 }, moment) {
-  const local = step !== undefined && step < moment.localsKnown ? moment.frame.local[step] : null;
-  const lit = arrow.classList.contains("lit");
-  arrow.setAttribute("class", `edge ${local === null ? "" : `known ${tone(local)}`}`);
-  setClasses(arrow, {
-    lit,
-    closed: local !== null && moment.frame.closed[step ?? 0] === OWN_GATE,
-    now: step === moment.step,
-  });
-  const weight = local === null ? 1.4 : 1.2 + Math.min(2.6, Math.log1p(Math.abs(local)) || 0);
-  arrow.children[1].setAttribute("stroke-width", weight.toFixed(1));
-  const [label, text] = [arrow.querySelector(".local"), local === null ? "" : numberText(local)];
-  label?.replaceChildren(text);
-  label?.setAttribute("font-size", `${Math.min(1, (digits + 1) / text.length)}em`);
-}
+const MOST_VISITS = 1500; // in the search for the instances that belong together
 
 export class Scene {
-  /** @param {import("./data.js").View} view */
-  constructor(view) {
-    this.view = view;
-    this.cards = view.items.map(makeCard);
-    this.arrows = view.edges.map(makeArrow);
-    const boxes = view.boxes.map(({ at: [x, y], size: [width, height], title }) =>
-      svg(
+  /** @param {import("./places.js").Place} place */
+  constructor(place) {
+    this.place = place;
+    this.view = place.view;
+    this.cards = this.view.items.map(makeCard);
+    this.arrows = this.view.edges.map(makeArrow);
+    /** The node or entry that each card is showing. */
+    this.shown = place.instances.map((each) => each[0]);
+    const boxes = this.view.boxes.map(({ at: [x, y], size: [width, height], item, depth }) => {
+      const entry = this.view.items[item].depth ? this.shown[item] : entryOf[this.shown[item]];
+      return svg(
         "g",
         { class: "box" },
         svg("rect", { x, y, width, height, rx: 10 }),
-        svg("text", { x: x + 9, y: y + 19 }, title),
-      ),
-    );
-    this.element = svg("g", { class: "scene" }, boxes, this.arrows, this.cards);
-    this.startsAt = view.items.map(() => Infinity);
-    computedAt.forEach((position, node) => {
-      const item = this.itemOf(node);
-      if (position) this.startsAt[item] = Math.min(this.startsAt[item], position);
+        svg("text", { x: x + 9, y: y + 19 }, titleOf(chainOf(entry)[depth - 1])),
+      );
     });
+    this.element = svg("g", { class: "scene" }, boxes, this.arrows, this.cards);
   }
 
-  /** @param {number} node */
+  /** Negative if it is not in this place. @param {number} node */
   itemOf(node) {
-    return this.view.itemOf[data.groups[node]];
+    return this.place.itemOf.get(node) ?? -1;
   }
 
-  /** Whether it has a card to itself. @param {number} node */
+  /** Whether a card is showing it now. @param {number} node */
   shows(node) {
-    return this.view.items[this.itemOf(node)].node === node;
+    return (
+      this.itemOf(node) >= 0 && !this.view.items[this.itemOf(node)].depth && this.shown[this.itemOf(node)] === node
+    );
+  }
+
+  /** Each card turns to its instance that is nearest to these nodes in the graph. @param {number[]} focus */
+  turnTo(focus) {
+    const open = new Set([...this.cards.keys()].filter((n) => this.place.instances[n].length > 1));
+    const near = new Set(focus);
+    for (const node of near) {
+      if (!open.size) break;
+      const instance = this.itemOf(node) < 0 ? undefined : this.place.instanceOf(node);
+      const fits = instance !== undefined && !(isLeaf(node) && this.view.items[this.itemOf(node)].depth);
+      if (fits && open.delete(this.itemOf(node))) this.shown[this.itemOf(node)] = instance;
+      if (near.size > MOST_VISITS || (this.itemOf(node) < 0 && !focus.includes(node))) continue;
+      // A weight leads to every sample, so the way goes on from it only at the start.
+      const users = isLeaf(node) && near.size > focus.length ? [] : stepsInto[node].slice(-50);
+      for (const step of users) near.add(steps.node[step]);
+      for (const step of users) near.add(partnerOf(step));
+      for (const operand of nodes.operands[node].toReversed()) if (!isLiteral(operand)) near.add(operand);
+    }
+  }
+
+  /** The step that an edge shows: the one between the instances at its ends. @param {import("./data.js").Edge} edge */
+  stepOn({ from, to, nth }) {
+    if (nth === undefined) return undefined;
+    const [node, operand] = [this.shown[to], this.shown[from[0]]];
+    return stepsFrom(node).filter((step) => operandOf(step) === operand)[nth];
   }
 
   /** @param {import("./data.js").Edge} edge @param {number} step */
   carries(edge, step) {
-    if (edge.step !== undefined) return edge.step === step;
-    return edge.to === this.itemOf(steps.node[step]) && edge.from.includes(this.itemOf(operandOf(step)));
+    const joins = edge.to === this.itemOf(steps.node[step]) && edge.from.includes(this.itemOf(operandOf(step)));
+    const single = [edge.to, ...edge.from].every((item) => this.place.instances[item].length === 1);
+    return joins && (!single || edge.nth === undefined || this.stepOn(edge) === step);
   }
 
   /** @param {Moment} moment */
   update(moment, marked = true) {
     const now = marked && moment.position ? this.itemOf(moment.node) : null;
     const receiving = marked && moment.operand !== null ? this.itemOf(moment.operand) : null;
-    this.view.items.forEach((item, n) => {
-      const waiting = this.startsAt[n] > moment.position && this.startsAt[n] < Infinity;
-      setClasses(this.cards[n], { now: n === now, receiving: n === receiving, waiting });
-      if (item.node !== null) updateCard(this.cards[n], item, item.node, moment);
+    this.view.items.forEach(({ width, depth }, n) => {
+      const [card, shown, all] = [this.cards[n], this.shown[n], this.place.instances[n]];
+      const title = depth ? titleOf(shown) : shortName(shown);
+      updateCard(card, width, [title, depth ? "" : tagOf(shown, moment)], depth ? resultOf(shown) : shown, moment);
+      if (depth)
+        card.classList.toggle(
+          "waiting",
+          nodesIn[shown].every((node) => computedAt[node] > moment.position),
+        );
+      setClasses(card, { now: n === now, receiving: n === receiving });
+      card.querySelector(".which")?.replaceChildren(`${all.indexOf(shown) + 1} of ${all.length}`);
     });
     this.view.edges.forEach((edge, n) => {
-      updateArrow(this.arrows[n], edge, moment);
+      updateArrow(this.arrows[n], this.stepOn(edge), moment, edge.digits);
       const active = moment.step === null ? moment.position < seed && edge.to === now : this.carries(edge, moment.step);
       this.arrows[n].classList.toggle("now", marked && active);
     });
@@ -165,6 +102,7 @@ export class Scene {
   /** Light up a path, given as its steps, and return its items. With none, all goes back to normal. @param {number[]} path */
   light(path) {
     const items = new Set(path.flatMap((step) => [this.itemOf(steps.node[step]), this.itemOf(operandOf(step))]));
+    items.delete(-1);
     this.element.classList.toggle("dimmed", path.length > 0);
     this.cards.forEach((card, n) => card.classList.toggle("lit", items.has(n)));
     this.view.edges.forEach((edge, n) =>
@@ -179,12 +117,29 @@ export class Scene {
   /** @param {number} node @param {boolean} problem */
   flag(node, problem) {
     const item = this.itemOf(node);
-    if (this.cards[item].classList.contains("origin")) return;
+    if (item < 0 || this.cards[item].classList.contains("origin")) return;
     const mark = svg("text", { y: 5, "text-anchor": "middle" }, problem ? "!" : "i");
     const at = `translate(${this.view.items[item].width - 3} -3)`;
     this.cards[item].append(svg("g", { class: "flag", transform: at }, svg("circle", { r: 10 }), mark));
     setClasses(this.cards[item], { origin: true, problem });
   }
+}
+
+/** What a step's operand is multiplied by in a `dot`. Otherwise, its node. @param {number} step */
+export function partnerOf(step) {
+  const [node, slot] = [steps.node[step], steps.slot[step]];
+  const half = nodes.rules[node].key.startsWith("dot") ? nodes.operands[node].length >> 1 : 0;
+  const partner = slot < 2 * half ? nodes.operands[node][(slot + half) % (2 * half)] : node;
+  return isLiteral(partner) ? node : partner;
+}
+
+/** An entry's one result, or else its size in words. @param {number} entry */
+function resultOf(entry) {
+  const inside = new Set(nodesIn[entry]);
+  const results = nodesIn[entry].filter(
+    (node) => node === root || stepsInto[node].some((step) => !inside.has(steps.node[step])),
+  );
+  return results.length === 1 ? results[0] : countText(BigInt(inside.size), "node");
 }
 
 /** The node with up to three of its operands, around the one that this step is about. @param {HTMLElement} target @param {Moment} moment */
@@ -196,19 +151,20 @@ export function drawCloseUp(target, moment) {
   const start = Math.max(0, Math.min(focus - (focus % room), all.length - room));
   const shown = all.slice(start, start + room);
 
-  /** @param {number} each @param {number} x @param {number} y @returns {import("./data.js").Item} */
+  /** @param {number} each @param {number} x @param {number} y */
   const itemFor = (each, x, y) => {
-    const [name, tag] = [[...nodes.name[each]], texts[nodes.tag[each]]];
-    const title = name.length > 20 ? `${name.slice(0, 19).join("")}…` : name.join("");
+    const [name, tag] = [[...shortName(each)], tagOf(each, moment)];
+    const title = name.length > 20 ? `…${name.slice(-19).join("")}` : name.join("");
     const wide = title.match(/[\u2e80-\uffff]/g)?.length ?? 0;
     const width = Math.max(data.card.width + 20, 9 * (title.length + wide + tag.length) + 24);
-    return { at: [x + (x ? width / 2 : -width / 2), y], width, title, tag, node: each };
+    const at = /** @type {import("./data.js").Point} */ ([x + (x ? width / 2 : -width / 2), y]);
+    return { at, width, height: data.card.height, depth: 0, title, tag };
   };
   const rows = shown.map((operand, n) => itemFor(operand, 0, (n - (shown.length - 1) / 2) * (data.card.height + 6)));
   const result = itemFor(node, 96, 0);
   const cards = [...rows, result].map((item, n) => {
     const element = makeCard(item);
-    updateCard(element, item, shown[n] ?? node, moment);
+    updateCard(element, item.width, [item.title, item.tag], shown[n] ?? node, moment);
     setClasses(element, {
       now: item === result && moment.position,
       receiving: moment.step !== null && n === focus - start,
@@ -216,7 +172,6 @@ export function drawCloseUp(target, moment) {
     return element;
   });
   const arrows = rows.map(({ at: [, y] }, n) => {
-    const step = firstStepFrom[node] + start + n;
     const arrow = makeArrow({
       curve: [
         [0, y],
@@ -226,9 +181,8 @@ export function drawCloseUp(target, moment) {
       ],
       tip: [96, y / 4],
       label: [42, y > 0 ? y + 14 : y - 16],
-      step,
     });
-    updateArrow(arrow, { step }, moment);
+    updateArrow(arrow, firstStepFrom[node] + start + n, moment);
     return arrow;
   });
   const left = Math.max(0, ...rows.map((each) => each.width));

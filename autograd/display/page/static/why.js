@@ -1,34 +1,47 @@
-// "Why?": a gradient as a sum over paths. As in paths.py, each node keeps only its largest few.
+// "Why?": a gradient by sample or by iteration, and as a sum over paths.
+// As in paths.py, each node keeps only its largest few.
 
-import { data, nodes, operandOf, root, steps, stepsInto, texts } from "./data.js";
+import { data, nodes, operandOf, root, sideOf, steps, stepsInto } from "./data.js";
 import { byId, html } from "./dom.js";
-import { countText, numberText, tone } from "./format.js";
+import { countText, numberText } from "./format.js";
 import { equation, partial, result } from "./maths.js";
+import { sampleName } from "./network.js";
+import { bold, byIteration, bySample, downstreamOf, magnitude, sharesList } from "./shares.js";
 
 /** @typedef {{product: number, closed: boolean, step: number, before: Trail | null}} Trail */
 
-const PATHS = 5;
+/**
+ * @typedef {{preview: (path: number[] | null) => void, pin: (path: number[]) => void,
+ *   visitShare: (node: number, sample: number) => void, visitTurn: (node: number, turn: number) => void}} Links
+ */
 
-/** @param {import("./frame.js").Frame} frame @param {number} target */
-function largestPaths(frame, target) {
-  const onTheWay = new Set([target]);
-  for (const node of onTheWay) for (const step of stepsInto[node]) onTheWay.add(steps.node[step]);
+const PATHS = 5;
+const MANY_PATHS = 10_000n; // in a loop with more, the largest few explain nothing
+
+/** @param {import("./frame.js").Frame} frame @param {number} target @param {number | null} sample the only one to go through */
+function largestPaths(frame, target, sample) {
+  const onTheWay = downstreamOf(
+    [target],
+    (node) => sample !== null && nodes.sample[node] >= 0 && nodes.sample[node] !== sample,
+  );
+  const after = new Set(sample === null ? [] : downstreamOf(data.samples[sample]));
+  /** A way into the root that passes the sample by, as the penalty does. @param {number} step */
+  const goesRound = (step) =>
+    after.has(steps.node[step]) && nodes.sample[steps.node[step]] < 0 && !after.has(operandOf(step));
   /** @type {Map<number, {count: bigint, trails: Trail[]}>} */
   const found = new Map([[root, { count: 1n, trails: [{ product: 1, closed: false, step: -1, before: null }] }]]);
-  /** @param {Trail} trail */
-  const size = (trail) => (Number.isNaN(trail.product) ? Number.MAX_VALUE : Math.abs(trail.product));
   let here = { count: 1n, trails: found.get(root)?.trails ?? [] };
-  for (const node of [...onTheWay].sort((a, b) => b - a).slice(1)) {
+  for (const node of onTheWay.toReversed().filter((each) => each !== root)) {
     here = { count: 0n, trails: [] };
     for (const step of stepsInto[node]) {
-      const user = found.get(steps.node[step]);
+      const user = goesRound(step) ? undefined : found.get(steps.node[step]);
       here.count += user?.count ?? 0n;
       for (const before of user?.trails ?? []) {
         const closed = before.closed || frame.closed[step] > 0;
         here.trails.push({ product: closed ? 0 : before.product * frame.local[step], closed, step, before });
       }
     }
-    here.trails = here.trails.sort((a, b) => size(b) - size(a)).slice(0, PATHS);
+    here.trails = here.trails.sort((a, b) => magnitude(b.product) - magnitude(a.product)).slice(0, PATHS);
     found.set(node, here);
   }
   return here;
@@ -43,25 +56,20 @@ function stepsAlong(trail) {
 
 /** @param {string[]} items */
 const shortened = (items) => (items.length > 8 ? [...items.slice(0, 3), "…", ...items.slice(-4)] : items);
-/** @param {number} x */
-const bold = (x) => html("b", { class: tone(x) }, numberText(x));
 
-/**
- * @param {number} node
- * @param {import("./frame.js").Frame} frame
- * @param {{pinned: number[], edited: boolean, preview: (path: number[] | null) => void, pin: (path: number[]) => void}} page
- */
-export function showWhy(node, frame, { pinned, edited, preview, pin }) {
-  const { count, trails } = largestPaths(frame, node);
+/** @param {number} node @param {typeof import("./state.js").state} state @param {Links} links */
+export function showWhy(node, { frame, pinned, edits, sample }, { preview, pin, visitShare, visitTurn }) {
+  const [samples, turns] = [bySample(frame, node), byIteration(frame, node)];
+  const within = samples ? sample : null;
+  const { count, trails } = largestPaths(frame, node, within);
+  const whole = samples && within !== null ? samples.parts[within] : frame.grad[node];
   const rows = trails.map((trail) => {
     const along = stepsAlong(trail);
     const factors = along
       .map((step) => numberText(frame.local[step]))
       .map((text) => (text[0] === "-" ? `(${text})` : text));
     const written = shortened(factors.length > 8 ? factors.filter((text) => text !== "1") : factors);
-    const stops = along.map(
-      (step) => nodes.name[operandOf(step)] + (steps.side[step] ? `[${texts[steps.side[step]]}]` : ""),
-    );
+    const stops = along.map((step) => nodes.name[operandOf(step)] + (sideOf(step) && `[${sideOf(step)}]`));
     const [on, off] = [() => preview(along), () => preview(null)];
     const handlers = { onmouseenter: on, onfocus: on, onmouseleave: off, onblur: off, onclick: () => pin(along) };
     return html(
@@ -81,13 +89,45 @@ export function showWhy(node, frame, { pinned, edited, preview, pin }) {
     );
   });
   const others = count - BigInt(trails.length);
-  const left = frame.grad[node] - trails.reduce((sum, trail) => sum + trail.product, 0);
-  const remainder = Math.abs(left) <= 1e-15 * Math.abs(frame.grad[node]) ? 0 : left;
+  const left = whole - trails.reduce((sum, trail) => sum + trail.product, 0);
+  const remainder = Math.abs(left) <= 1e-15 * Math.abs(whole) ? 0 : left;
   const rest = others
     ? [html("p", { class: "path" }, bold(remainder), ` from ${countText(others, "other path")}`)]
     : [];
   const theirs =
-    node in data.engine && !edited ? [html("p", { class: "broken" }, `Your engine gives ${data.engine[node]}.`)] : [];
+    node in data.engine && !edits.size
+      ? [html("p", { class: "broken" }, `Your engine gives ${data.engine[node]}.`)]
+      : [];
   const sum = equation(partial(root, node), "=", result(frame.grad[node]));
-  byId("why").replaceChildren(html("p", {}, sum, ` over ${countText(count, "path")}`), ...theirs, ...rows, ...rest);
+  const over = countText(count, "path");
+  const split = [
+    ...(samples
+      ? sharesList(
+          "By sample",
+          samples,
+          (n) => sampleName(frame, n),
+          "the penalty",
+          (n) => visitShare(node, n),
+          sample,
+        )
+      : []),
+    ...(turns
+      ? sharesList(
+          "By iteration",
+          turns,
+          (n) => `iteration ${n + 1}`,
+          "outside the loop",
+          (n) => visitTurn(node, n),
+          null,
+        )
+      : []),
+  ];
+  const heading = split.length
+    ? [html("h3", {}, within === null ? `By path: ${over}` : `Sample ${within + 1}, by path`)]
+    : [];
+  const paths = turns && count > MANY_PATHS ? [] : [...heading, ...rows, ...rest];
+  // The rows are made anew, and the keyboard must not lose its place among them.
+  const focused = [...byId("why").querySelectorAll("button")].findIndex((each) => each === document.activeElement);
+  byId("why").replaceChildren(html("p", {}, sum, split.length ? "" : ` over ${over}`), ...theirs, ...split, ...paths);
+  byId("why").querySelectorAll("button")[focused]?.focus({ preventScroll: true });
 }

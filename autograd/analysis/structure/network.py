@@ -1,0 +1,199 @@
+"""A network: fully connected layers, one after another, with a firing for each sample."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+from autograd.analysis.structure.neurons import Firing
+from autograd.analysis.wiring import Wiring
+from autograd.engine import Value
+from autograd.ops import LITERAL
+from autograd.parameters import is_parameter
+
+
+@dataclass(frozen=True)
+class Neuron:
+    weights: list[int]  # one for each input, or for each neuron of the layer before
+    bias: Value | None  # a leaf, or a literal
+    firings: list[Firing | None]  # by sample. None for an output that a sample's loss leaves out
+
+    @property
+    def fired(self) -> list[Firing]:
+        return [firing for firing in self.firings if firing]
+
+
+@dataclass(frozen=True)
+class Network:
+    layers: list[list[Neuron]]
+    parameters: list[int]
+
+    @property
+    def sample_count(self) -> int:
+        return len(self.layers[0][0].firings)
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(self.layers[0][0].weights), *map(len, self.layers)]
+
+    @property
+    def is_worth_drawing(self) -> bool:
+        """One neuron, or a chain of them, on one sample or one input is clearer as a formula."""
+        return max(self.sizes[1:]) > 1 or (self.sizes[0] > 1 and self.sample_count > 1)
+
+    @cached_property
+    def inputs(self) -> list[list[list[Value]]]:
+        """By sample and by input, what stands for it. A plain number stands once in each neuron."""
+        found: list[list[list[Value]]] = [
+            [[] for _ in range(self.sizes[0])] for _ in range(self.sample_count)
+        ]
+        for neuron in self.layers[0]:
+            for row, firing in zip(found, neuron.firings):
+                for same, w in zip(row, neuron.weights) if firing else ():
+                    if firing and (not same or same[0] is not firing.inputs[w]):
+                        same.append(firing.inputs[w])
+        return found
+
+
+def network_of(graph: Wiring, firings: list[Firing]) -> Network | None:
+    by_out = {graph.values[firing.out]: firing for firing in firings}
+    layers = _in_layers(graph, firings, by_out)
+    sample_of = layers and _samples(layers, by_out)
+    if not sample_of or not _is_most_of(graph, layers):
+        return None
+    order = _in_order(graph, layers[-1], sample_of)
+
+    def rank(leaf: int) -> tuple[bool, int]:
+        held = graph.holders.get(leaf)
+        return (False, held[0].rank) if held else (True, graph.born[leaf])
+
+    network: list[list[Neuron]] = []
+    for layer in layers:
+        rows: dict[frozenset[int], list[Firing | None]] = defaultdict(lambda: [None] * len(order))
+        for firing in layer:
+            if sample_of[firing] not in order or rows[firing.neuron][order[sample_of[firing]]]:
+                return None
+            rows[firing.neuron][order[sample_of[firing]]] = firing
+        neurons = []
+        for weights in sorted(rows, key=lambda weights: min(map(rank, weights))):
+            row, first = rows[weights], next(filter(None, rows[weights]))
+            bias = first.bias if all(_same(first.bias, f.bias) for f in row if f) else None
+            neurons.append(Neuron(sorted(weights, key=rank), bias, row))
+        complete = layer is layers[-1] or all(all(row) for row in rows.values())
+        if not (complete and _line_up(graph, neurons, network[-1] if network else None)):
+            return None
+        network.append(neurons)
+    every = [neuron for layer in network for neuron in layer]
+    biases = [graph.number[n.bias] for n in every if n.bias in graph.number]
+    return Network(network, [*dict.fromkeys([*(w for n in every for w in n.weights), *biases])])
+
+
+def _in_layers(
+    graph: Wiring, firings: list[Firing], by_out: dict[Value, Firing]
+) -> list[list[Firing]]:
+    """Empty if some neuron is in no layer, as in a transformer, or in two, as in a loop."""
+    after = {firing.s for firing in firings}
+    for i in range(min(after, default=len(graph)), len(graph)):
+        if not after.isdisjoint(graph.operands[i]):
+            after.add(i)
+    depths: dict[Firing | None, int] = {}
+    layers: dict[int, list[Firing]] = defaultdict(list)
+    for firing in firings:
+        before = {depths.get(by_out.get(x)) for x in firing.inputs.values()}
+        if not any(graph.number.get(x) in after for x in firing.inputs.values()):
+            depths[firing] = 0
+        elif len(before) == 1 and (depth := before.pop()) is not None:
+            depths[firing] = depth + 1
+        elif len(firing.inputs) > 1 and (firing.activation or firing.bias is not None):
+            return []
+        else:
+            continue  # part of the loss, such as Σ y·log p with Values for y
+        layers[depths[firing]].append(firing)
+    found = list(layers.values())
+    neurons = [{firing.neuron for firing in layer} for layer in found]
+    if len(set().union(*neurons)) < sum(map(len, neurons)):
+        return []
+    while len(found) > 1 and len(found[0]) > len(neurons[0]) and len(found[-1]) == len(neurons[-1]):
+        del found[-1], neurons[-1]  # its "weights" differ from sample to sample: they are labels
+    return found
+
+
+def _is_most_of(graph: Wiring, layers: list[list[Firing]]) -> bool:
+    """It is not if other weights compute its inputs, or if what follows it dwarfs it."""
+    inputs = (x for firing in layers[0] for x in firing.inputs.values() if x.operands)
+    before = {graph.number[x] for x in inputs}
+    for i in reversed(range(max(before, default=-1) + 1)):
+        if i in before:
+            before.update(graph.operands[i])
+    if any(is_parameter(graph.values[i]) for i in before):
+        return False
+    inside = sum(len(graph.operands[i]) for layer in layers for f in layer for i in f.nodes)
+    return 10 * inside >= sum(map(len, graph.operands)) and len(before) <= inside
+
+
+def _samples(layers: list[list[Firing]], by_out: dict[Value, Firing]) -> dict[Firing, Hashable]:
+    """Something that is the same for the firings of one sample. Empty if samples get mixed."""
+    sample_of: dict[Firing, Hashable] = {}
+    if len(layers) == 1:
+        seen: Counter[Hashable] = Counter()  # two samples may be equal
+        for firing in layers[0]:
+            inputs = [repr(firing.inputs[w].data) for w in firing.inputs]
+            seen[key := (firing.neuron, numbers := tuple(sorted(inputs)))] += 1
+            sample_of[firing] = numbers, seen[key]
+        return sample_of
+    for layer in layers[1:]:
+        for firing in layer:
+            feeders = [by_out[x] for x in firing.inputs.values()]
+            sample = sample_of[firing] = sample_of.get(feeders[0], firing)
+            if any(sample_of.setdefault(feeder, sample) != sample for feeder in feeders):
+                return {}
+    return sample_of if all(firing in sample_of for firing in layers[0]) else {}
+
+
+def _in_order(
+    graph: Wiring, outputs: list[Firing], sample_of: dict[Firing, Hashable]
+) -> dict[Hashable, int]:
+    """As they were computed. Where nothing saw that, a list of the predictions may tell."""
+    held = [graph.holders.get(firing.out) for firing in outputs]
+    by_list = not graph.recorded_births and all(held)
+
+    def when(firing: Firing) -> int:
+        return graph.holders[firing.out][0].rank if by_list else graph.born[firing.s]
+
+    samples = dict.fromkeys(sample_of[firing] for firing in sorted(outputs, key=when))
+    return {sample: n for n, sample in enumerate(samples)}
+
+
+def _line_up(graph: Wiring, layer: list[Neuron], before: list[Neuron] | None) -> bool:
+    """Put each neuron's weights in the order of the inputs. False if one lacks an input."""
+    if before:
+        place = {graph.values[f.out]: n for n, neuron in enumerate(before) for f in neuron.fired}
+        for neuron in layer:
+            inputs = neuron.fired[0].inputs
+            neuron.weights.sort(key=lambda w: place[inputs[w]])
+            wanted = list(range(len(before)))
+            if any([place[f.inputs[w]] for w in neuron.weights] != wanted for f in neuron.fired):
+                return False
+        return True
+    # Plain numbers have no identity, so an input is known by its numbers on all the samples.
+    first = max(layer, key=lambda neuron: len(neuron.fired))
+    order = list(first.weights)
+    for neuron in layer:
+        both = [(a, b) for a, b in zip(first.firings, neuron.firings) if a and b]
+        free = defaultdict(list)
+        for w in reversed(neuron.weights):
+            free[repr([own.inputs[w].data for _, own in both])].append(w)
+        columns = [free[repr([theirs.inputs[w].data for theirs, _ in both])] for w in order]
+        lined_up = [column.pop() for column in columns if column]
+        if not len(lined_up) == len(order) == len(neuron.weights):
+            return False
+        neuron.weights[:] = lined_up
+    return True
+
+
+def _same(a: Value | None, b: Value | None) -> bool:
+    return a is b or (
+        a is not None and b is not None and a.op is b.op is LITERAL and a.data == b.data
+    )

@@ -1,0 +1,166 @@
+"""Neurons: weighted sums with their activations. Each time that one is computed, it *fires*."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from autograd import ops
+from autograd.analysis.structure.activations import (
+    LONGEST,
+    Activation,
+    behind,
+    built_in,
+    first_activation,
+    regions_of,
+)
+from autograd.analysis.structure.sums import Sum, may_be_weight, sums_of
+from autograd.analysis.wiring import Wiring
+from autograd.engine import Value
+from autograd.parameters import is_parameter
+
+_NOT_ACTIVATIONS = (ops.EXP, ops.LOG, ops.ABS, ops.NEG, ops.POS, ops.SQRT, ops.SOFTPLUS)
+
+
+@dataclass(frozen=True, eq=False)
+class Firing:
+    s: int
+    out: int  # what the next layer or the loss gets. It is `s` if the neuron is linear
+    inputs: dict[int, Value]  # by weight. An input may be a literal
+    bias: Value | None
+    nodes: tuple[int, ...]  # all that it computes, in order
+    activation: Activation | None  # it ends before `out` where dropout follows, say
+    function: str  # what to call the way from `s` to `out`. Empty if it is linear
+    neuron: frozenset[int]  # its weights, which are the same in all of a neuron's firings
+
+
+class Neurons(NamedTuple):
+    firings: list[Firing]
+    activations: list[Activation]  # the neurons' own, and all others in the graph
+
+
+def neurons_of(graph: Wiring) -> Neurons:
+    sums = {s: each for s, each in sums_of(graph).items() if _is_neuron(graph, s, each)}
+    regions = regions_of(graph, {i for each in sums.values() for i in each.nodes})
+    # For a node that goes into a neuron, one of the weights that it meets there.
+    meets: dict[int, int] = {}
+    for each in sums.values():
+        for a, b in each.products:
+            if a.operands or b.operands:
+                x, w = (
+                    (graph.number[a], graph.number[b])
+                    if a.operands
+                    else (graph.number[b], graph.number[a])
+                )
+                meets[x] = min(w, meets.get(x, w))
+    passed_on = {
+        s: max((i for i in (s, *regions[s][:LONGEST]) if i in meets), default=None) for s in sums
+    }
+    weightiness = _weightiness(
+        graph, sums, {s: meets.get(out) for s, out in passed_on.items() if out}
+    )
+    firings = [
+        _firing(graph, s, each, regions[s], passed_on[s], weightiness) for s, each in sums.items()
+    ]
+
+    found = [firing.activation for firing in firings if firing.activation]
+    for entry, region in regions.items():
+        spelled = entry not in sums and any(graph.values[i].op is ops.EXP for i in region[:LONGEST])
+        if spelled and (activation := first_activation(graph, entry, region)):
+            found.append(activation)
+    taken = {i for activation in found for i in activation.nodes}
+    found += filter(None, (built_in(graph, i) for i in range(len(graph)) if i not in taken))
+    return Neurons(firings, sorted(found, key=lambda activation: activation.out))
+
+
+def _is_neuron(graph: Wiring, s: int, whole: Sum) -> bool:
+    """One product alone is a neuron only if it has a bias or an activation."""
+    if len(whole.products) > 1 or (whole.bias is not None and may_be_weight(graph, whole.bias)):
+        return True
+    return any(built_in(graph, user) for user in graph.users[s])
+
+
+def _firing(
+    graph: Wiring,
+    s: int,
+    whole: Sum,
+    region: list[int],
+    passed_on: int | None,
+    weightiness: Callable[[Value], tuple[float, ...]],
+) -> Firing:
+    inputs = {}
+    for a, b in whole.products:
+        both = not (a.operands or b.operands or a.op is ops.LITERAL or b.op is ops.LITERAL)
+        first = weightiness(a) >= weightiness(b) if both else may_be_weight(graph, a)
+        weight, x = (a, b) if first else (b, a)
+        inputs[graph.number[weight]] = x
+    bias = whole.bias
+    ones = [w for w, x in inputs.items() if not x.operands and x.data == 1]
+    if (
+        bias is None
+        and len(ones) == 1
+        and sum(not x.operands for x in inputs.values()) == 1 < len(inputs)
+    ):
+        del inputs[ones[0]]  # a bias that is written as the weight of a constant 1
+        bias = graph.values[ones[0]]
+    elif bias is None and whole.zero is not None and whole.zero.op is not ops.LITERAL:
+        bias = whole.zero
+
+    activation = first_activation(graph, s, region) or _unknown_activation(graph, s, region)
+    if passed_on is None and activation and activation.name == "softplus":
+        activation = None  # at the output, it is a logistic loss
+    out = passed_on if passed_on is not None else activation.out if activation else s
+    after = behind(graph, out, s, set(region[:LONGEST]))
+    activation = activation if activation and activation.out in after else None
+    function = activation.name if activation and activation.out == out else "f" if after else ""
+    nodes = (*sorted(whole.nodes), *after)
+    return Firing(s, out, inputs, bias, nodes, activation, function, frozenset(inputs))
+
+
+def _unknown_activation(graph: Wiring, s: int, region: list[int]) -> Activation | None:
+    """Any other function of one number, such as `sin` or the user's own."""
+    if region and graph.users[s] == region[:1]:
+        node = graph.values[region[0]]
+        if len(node.operands) == 1 and node.op not in _NOT_ACTIVATIONS:
+            return Activation(node.op.name or "f", None, s, (region[0],))
+    return None
+
+
+def _weightiness(
+    graph: Wiring, sums: dict[int, Sum], next_weight: dict[int, int | None]
+) -> Callable[[Value], tuple[float, ...]]:
+    """In a product of two leaves, the one with the higher score is the weight.
+
+    A weight stays with one neuron, while an input goes to several. Neurons differ in their bias,
+    or in the weights that their outputs meet. Where that does not tell, the names may.
+    """
+
+    def identity(leaf: Value) -> Hashable:  # an engine wraps a number anew at each use
+        return leaf.data if graph.number[leaf] in graph.loose else leaf
+
+    neurons: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for s, each in sums.items():
+        for a, b in each.products:
+            if not (a.operands or b.operands or a.op is ops.LITERAL or b.op is ops.LITERAL):
+                bias = (
+                    each.bias if each.bias is not None and may_be_weight(graph, each.bias) else None
+                )
+                for leaf in (a, b):
+                    neurons[identity(leaf)].add((bias, next_weight.get(s)))
+
+    @cache
+    def score(leaf: Value) -> tuple[float, ...]:
+        i = graph.number[leaf]
+        site = graph.sites[i]
+        path = graph.holders[i][0].path if i in graph.holders else site.target if site else ""
+        word = re.sub(r".*\.|\[.*", "", str(leaf.label or path).rpartition("].")[2]).lower()
+        hint = word.startswith(("w", "theta", "coef")) - word.startswith(("x", "in"))
+        stays = len(neurons[identity(leaf)]) == 1
+        uses = len(graph.users[i])
+        return is_parameter(leaf), not graph.is_constant(leaf), stays, hint, uses, -graph.born[i]
+
+    return score

@@ -1,0 +1,119 @@
+"""Samples: the parts of a loss that are computed alike, from the same weights and other data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from autograd import ops
+from autograd.analysis.structure.network import Network
+from autograd.analysis.wiring import Wiring
+
+SHARED, _NEITHER = -1, -2
+
+
+@dataclass(frozen=True)
+class Samples:
+    ends: list[list[int]]  # for each, the nodes by which it enters the root: usually its loss
+    of: list[int]  # for each node, its sample, or SHARED
+
+
+def samples_of(graph: Wiring, network: Network | None) -> Samples:
+    ends = _ends(graph, network) if network else [[term] for term in _like_terms(graph)]
+    of = _owners(graph, ends)
+    if network:
+        for i in network.parameters:  # even with one sample
+            of[i] = SHARED
+    return Samples(ends, of)
+
+
+def _ends(graph: Wiring, network: Network) -> list[list[int]]:
+    """Follow each sample from its neurons to where it meets another, or the penalty."""
+    of = [_NEITHER] * len(graph)
+    for i in network.parameters:
+        of[i] = SHARED
+    for neuron in (neuron for layer in network.layers for neuron in layer):
+        for sample, firing in enumerate(neuron.firings):
+            for i in firing.nodes if firing else ():
+                of[i] = sample
+    for i, operands in enumerate(graph.operands):
+        if of[i] == _NEITHER and (sources := {of[j] for j in operands} - {_NEITHER}):
+            of[i] = sources.pop() if len(sources) == 1 else SHARED
+    ends: list[list[int]] = [[] for _ in range(network.sample_count)]
+    for i, sample in enumerate(of):
+        if sample >= 0 and (i == graph.root or any(of[user] != sample for user in graph.users[i])):
+            ends[sample].append(i)
+    return ends
+
+
+def _owners(graph: Wiring, ends: list[list[int]]) -> list[int]:
+    """A node is a sample's if only that sample uses it."""
+    of = [SHARED] * len(graph)
+    given = {i: sample for sample, nodes in enumerate(ends) for i in nodes}
+    for i in reversed(range(len(graph)) if ends else ()):
+        owners = {of[user] for user in graph.users[i]}
+        of[i] = given.get(i, owners.pop() if len(owners) == 1 else SHARED)
+    return of
+
+
+def _like_terms(graph: Wiring) -> list[int]:
+    """The terms of the root's sum that one expression made from the same weights, in order."""
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for term in _terms(graph):
+        groups[graph.sites[term], graph.values[term].op.name].append(term)
+    candidates = [
+        terms for terms in groups.values() if len(terms) > 1 and _are_samples(graph, terms)
+    ]
+    most: list[int] = max(candidates, key=len, default=[])
+    return sorted(most, key=graph.born.__getitem__)
+
+
+def _terms(graph: Wiring) -> list[int]:
+    """What is added up, whatever is then done to the sums: a mean, a sign or a square root."""
+    terms, pending = [], [graph.root]
+    for top in pending:
+        i = top
+        while len(inner := [j for j in graph.operands[i] if graph.operands[j]]) == 1:
+            if _adds(graph, i) or len(graph.users[inner[0]]) > 1 or not _scales(graph, i):
+                break
+            i = inner[0]
+        if _adds(graph, i) and len(graph.users[i]) <= 1:
+            pending += [j for j in graph.operands[i] if graph.operands[j]]
+        else:
+            terms.append(top)
+    return terms
+
+
+def _adds(graph: Wiring, i: int) -> bool:
+    return graph.values[i].op in (ops.ADD, ops.TOTAL)
+
+
+def _scales(graph: Wiring, i: int) -> bool:
+    node = graph.values[i]
+    plain = all(
+        v.operands or graph.is_constant(v) or graph.number[v] in graph.loose for v in node.operands
+    )
+    return plain and node.op in (ops.MUL, ops.DIV, ops.NEG, ops.SQRT)
+
+
+def _are_samples(graph: Wiring, terms: list[int]) -> bool:
+    """They must meet at a leaf, each have data of its own, and not build on one another."""
+    of = _owners(graph, [[term] for term in terms])
+    sharers: dict[int, set[int]] = defaultdict(set)
+    own_kinds, data, size = set(), set(), 0
+    for i, sample in enumerate(of):
+        if sample != SHARED:
+            size += bool(graph.operands[i])
+            own_kinds.add((graph.sites[i], graph.values[i].op.name))
+            if not graph.operands[i] or len(graph.operands[i]) < len(graph.values[i].operands):
+                data.add(sample)
+            for j in graph.operands[i]:
+                if of[j] == SHARED:
+                    sharers[j].add(sample)
+    chained = any(
+        graph.operands[j] and (graph.sites[j], graph.values[j].op.name) in own_kinds
+        for j in sharers
+    )
+    common = any(len(samples) == len(terms) for samples in sharers.values())
+    return common and not chained and len(data) == len(terms) and size >= 2 * len(terms)

@@ -1,0 +1,67 @@
+// Changing the numbers: a leaf, a nudge, or a step of descent.
+
+import { writeAddress } from "./address.js";
+import { nodes, root } from "./data.js";
+import { byId, inputById } from "./dom.js";
+import { Fields, notchFor, shifted } from "./fields.js";
+import { numberText } from "./format.js";
+import { frameWith, given } from "./frame.js";
+import { choose } from "./moves.js";
+import { network } from "./network.js";
+import { drawDescent } from "./plots.js";
+import { render, renderSamples } from "./stage.js";
+import { editable, state } from "./state.js";
+
+export const fields = editable
+  ? new Fields({ valueOf: (leaf) => state.frame.value[leaf], original: (leaf) => given[leaf], set: setLeaf, choose })
+  : null;
+
+/** Without showing it yet. @param {import("./frame.js").Edits} edits @param {number[]} descent */
+export function takeEdits(edits, descent = []) {
+  state.edits = new Map([...edits].filter(([leaf, x]) => editable && !Object.is(x, given[leaf])));
+  state.frame = frameWith(state.edits);
+  state.descent = descent.length ? [...descent, state.frame.value[root]] : [];
+  document.body.classList.toggle("edited", state.edits.size > 0);
+  byId("reset").ariaDisabled = String(!state.edits.size);
+  byId("nudged").textContent = "";
+  byId("descent-panel").hidden = !descent.length;
+  if (descent.length) drawDescent(state.descent);
+  if (network) renderSamples();
+  fields?.update();
+}
+
+/** @param {import("./frame.js").Edits} edits @param {number[]} descent */
+export function edit(edits, descent = []) {
+  takeEdits(edits, descent);
+  render(true);
+  writeAddress();
+}
+
+/** @param {number} leaf @param {number} x */
+function setLeaf(leaf, x) {
+  edit(new Map([...state.edits, [leaf, x]]));
+}
+
+export function nudge() {
+  const { chosen: leaf, frame: before } = state;
+  if (leaf === null || !fields) return;
+  const x = before.value[leaf];
+  const size = Math.min(fields.notch(leaf), x ? notchFor(x) : Infinity) / 10;
+  setLeaf(leaf, shifted(x, size));
+  const [by, slope, change] = [size, before.grad[leaf], state.frame.value[root] - before.value[root]].map((each) =>
+    numberText(each),
+  );
+  const expected = `gradient × nudge = ${slope} × ${by} = ${numberText(before.grad[leaf] * size)}`;
+  byId("nudged").textContent = `${nodes.name[root]} changed by ${change}\n${expected}`;
+}
+
+export function descend() {
+  const [rate, { value, grad }] = [inputById("rate"), state.frame];
+  rate.setCustomValidity(fields?.descending.size ? "" : "Tick at least one leaf first.");
+  if (!fields || !rate.reportValidity()) return;
+  const moved = [...fields.descending].map(
+    (leaf) => /** @type {const} */ ([leaf, value[leaf] - rate.valueAsNumber * grad[leaf]]),
+  );
+  edit(new Map([...state.edits, ...moved]), state.descent.length ? state.descent : [value[root]]);
+  byId("descent-panel").scrollIntoView({ block: "nearest" });
+}

@@ -1,0 +1,104 @@
+"""Where a network's parts go: a column for the inputs, one for each layer, then the loss.
+
+The drawing and the page both follow this, so that they show the same picture. Lengths are in
+points, from the top left.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from autograd.analysis.formatting import printable
+from autograd.analysis.graph import Graph
+from autograd.analysis.structure.network import Network
+
+MOST_WITH_NUMBERS = 5  # neurons in a column that show their numbers
+MOST_CIRCLES = 24  # a wider layer is a strip of cells, and its weights are a heat map
+PITCH, RADIUS = 100, 47
+TOP = 30  # room for the titles
+LOSS_WIDTH = 112
+LABEL_FROM, LABEL_TO = 76, 14  # how far to the left of its neuron a weight's label starts and ends
+
+
+class Column(NamedTuple):
+    title: str
+    function: str
+    style: Literal["numbers", "dots", "strip"]
+    x: float
+    ys: list[float]
+    half: float  # of a neuron's width
+    weights: Literal["", "labelled", "lines", "map"]  # those that come in from the left
+    ports: list[float]  # if they are labelled, how far each label is below its neuron's centre
+    height: float
+
+
+class Columns(NamedTuple):
+    columns: list[Column]
+    loss: tuple[float, float]
+    size: tuple[float, float]
+
+
+def columns_of(graph: Graph, network: Network) -> Columns:
+    sizes = network.sizes
+    height = PITCH * max(n if n <= MOST_WITH_NUMBERS else 4 for n in [2, *sizes])
+    columns: list[Column] = []
+    right = 20.0
+    for before, n, layer in zip([0, *sizes], sizes, [None, *network.layers]):
+        style: Literal["numbers", "dots", "strip"] = (
+            "numbers" if n <= MOST_WITH_NUMBERS else "dots" if n <= MOST_CIRCLES else "strip"
+        )
+        pitch = PITCH if style == "numbers" else height / n
+        half = {"numbers": RADIUS if layer else 40, "dots": min(16, pitch / 2 - 1.5), "strip": 11}[
+            style
+        ]
+        ys = [round(TOP + height / 2 + (j - (n - 1) / 2) * pitch, 2) for j in range(n)]
+        weights: Literal["", "labelled", "lines", "map"] = "lines" if layer else ""
+        if layer and max(before, n) > MOST_CIRCLES:
+            weights = "map"
+        elif layer and max(before, n) <= MOST_WITH_NUMBERS:
+            weights = "labelled"
+        gap = {"": 0, "labelled": 240, "lines": 260, "map": 380}[weights]
+        gap = round(gap * (1 if len(sizes) <= 4 else 0.8))
+        apart = min(34, 92 / max(1, before))
+        ports = [
+            round((k - (before - 1) / 2) * apart, 1)
+            for k in range(before * (weights == "labelled"))
+        ]
+        functions = {f.function for neuron in layer or () for f in neuron.fired}
+        function = (functions.pop() or "linear") if len(functions) == 1 else ""
+        title = layer_name(graph, network, len(columns) - 1) if layer else "inputs"
+        columns.append(
+            Column(
+                title,
+                printable(function, 20),
+                style,
+                right + gap + half,
+                ys,
+                half,
+                weights,
+                ports,
+                n * pitch,
+            )
+        )
+        right += gap + 2 * half
+    loss = right + 60 + LOSS_WIDTH / 2, TOP + height / 2
+    return Columns(columns, loss, (loss[0] + LOSS_WIDTH / 2 + 4, TOP + height))
+
+
+def layer_name(graph: Graph, network: Network, n: int) -> str:
+    path = graph.paths[network.layers[n][0].fired[0].s]
+    others = {graph.paths[layer[0].fired[0].s][-2:-1] for layer in network.layers}
+    distinct = len(others) == len(network.layers) and len(path) > 1
+    return printable(path[-2], 28) if distinct else f"layer{n}"
+
+
+def input_names(graph: Graph, network: Network) -> list[str]:
+    """The user's own, where one sample's inputs have them, and else x₁, x₂ and so on."""
+    nodes = [graph.number.get(same[0]) for same in network.inputs[0]]
+    own = [
+        graph.stems[i] if i is not None and graph.stems[i] == graph.keys[i] else "" for i in nodes
+    ]
+    if network.sample_count == 1 and all(own):
+        return [printable(name, 10) for name in own]
+    low = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+    return [f"x{n}".translate(low) for n in range(1, len(nodes) + 1)]
