@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import nn
-from autograd import draw, gradients, jit
+from autograd import draw, gradients, jit, view
 
 OUT = Path("out")
 OUT.mkdir(exist_ok=True)
@@ -103,8 +103,17 @@ compiled = jit(lambda x, y: nn.mse(small(x), y), small.parameters())
 compiled([sample], [y])
 print(compiled.source)
 
-e = (y - small(sample)) ** 2
+# %% [markdown]
+# ## Watch it emerge
+#
+# Here is the first net as the textbooks draw it, with each neuron's s, output and δ. On the
+# page, step to a neuron's δ and then click the neuron. Inside it there is no δ, only the chain rule
+# on one edge after another, and the page says which of those steps is which formula.
+
+# %%
+e = (y - model(sample)) ** 2
 e.backward()
-picture = draw(e)
-picture.render(OUT / "04_backpropagation.png")
-picture
+draw(e, network=True).render(OUT / "04_backpropagation.png")
+page = view(e)
+page.save(OUT / "04_backpropagation.html")
+page
