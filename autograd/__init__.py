@@ -50,6 +50,7 @@ _LAZY = {
     "jit": "autograd.compiler.jit",
     "steps": "autograd.display.text.steps",
     "view": "autograd.display.page",
+    "watch": "autograd.display.text.watch",
 }
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from autograd.display.text.findings import diagnose
     from autograd.display.text.gradcheck import gradcheck
     from autograd.display.text.steps import steps
+    from autograd.display.text.watch import watch
 else:
 
     def __getattr__(name: str) -> object:
@@ -117,5 +119,6 @@ __all__ = [
     "tanh",
     "total",
     "view",
+    "watch",
     "where",
 ]

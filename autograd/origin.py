@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -108,6 +108,14 @@ def note_origin(node: Any, calls: int) -> None:
 def set_origin(node: Any, code: CodeType | Position | None, offset: int = 0) -> None:
     """For a node that was made somewhere else: in a formula, or by another engine."""
     node._code, node._offset, node._scope = code, offset, None
+
+
+def move_origins(nodes: Iterable[Any], call: tuple[CodeType, int]) -> None:
+    """Nodes that our own code has just made belong to the user's earlier `call`."""
+    now = user_instruction(1)
+    for node in nodes:
+        if (node._code, node._offset) == now:
+            node._code, node._offset = call
 
 
 def origin_fields(node: Any) -> dict[str, object]:

@@ -111,7 +111,8 @@ print(compiled.source)
 # on one edge after another, and the page says which of those steps is which formula.
 
 # %%
-e = (y - model(sample)) ** 2
+again = nn.MLP(2, [2, 3, 1], activation="tanh", init=1.0, seed=0)
+e = (y - again(sample)) ** 2
 e.backward()
 draw(e, network=True).render(OUT / "04_backpropagation.png")
 page = view(e)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from autograd.compiler.fallback import compile_or_not
 from autograd.compiler.tables import BadRow, as_array, cell, side_by_side, warn_if_reordered
 from autograd.compiler.trace.surroundings import Surroundings
 from autograd.engine import Value, topological_order
+from autograd.functions import total
 from autograd.interop.arrays import flatten
 from nn.losses import binary_cross_entropy_with_logits, cross_entropy
 from nn.module import Module
@@ -47,7 +48,7 @@ class Objective:
                 raise ValueError(f"the loss must give one number a sample, got {result!r:.60}")
             return result
 
-        shared = functools.partial(penalty, everything) if penalty else None
+        self._penalty = shared = functools.partial(penalty, everything) if penalty else None
         self._eager = Eager(one_sample, trained, widths, shared)
         self._surroundings: Surroundings | None = None
         try:
@@ -85,21 +86,34 @@ class Objective:
         """One sample's loss with the penalty, as a graph."""
         return self._eager.with_shared(self.table[row])
 
-    def post_mortem(self, rows: Any, weights: Array) -> str:
-        """Find the first of `rows` that is not finite at these weights, and replay it eagerly."""
-        from autograd.display.text.findings import diagnose
+    def loss_of_all(self, rows: Sequence[int]) -> Value:
+        """The mean over these samples with the penalty, as a graph."""
+        loss = total([self._eager.graph(self.table[row]) for row in rows]) / len(rows)
+        loss = loss + self._penalty() if self._penalty else loss
+        loss = loss if isinstance(loss, Value) else Value(loss)
+        loss.label = "loss"
+        return loss
 
+    def first_bad_row(self, rows: Any, weights: Array) -> int:
+        """The first of `rows` that is not finite at these weights."""
         while len(rows) > 1:
             half = rows[: len(rows) // 2]
             rows = rows[len(half) :] if self.runner.means(self.table[half], weights)[1] else half
+        return int(rows[0])
+
+    def post_mortem(self, rows: Any, weights: Array) -> str:
+        """Replay that row eagerly, and diagnose it."""
+        from autograd.display.text.findings import diagnose
+
+        row = self.first_bad_row(rows, weights)
         with holding(self._eager.parameters, weights):
-            root = self.loss_of(rows[0])
+            root = self.loss_of(row)
             causes = [
                 f for f in diagnose(root) if f.kind in ("nan", "inf", "singular", "exploding")
             ]
         if not causes:
             return "Each sample is finite, but their sum overflowed. Lower the learning rate."
-        return f"Row {rows[0]} shows why:\n{causes[0]}"
+        return f"Row {row} shows why:\n{causes[0]}"
 
 
 def _require_logits(output: Any, loss: str) -> None:

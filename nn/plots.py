@@ -9,20 +9,12 @@ import numpy as np
 
 from autograd.compiler.tables import as_array, side_by_side, warn_if_reordered
 from autograd.display.palette import LIGHT
+from nn.last_gradients import latest_gradients
 from nn.module import Module
 from nn.training import History, predict
 
-# The pair for sign, then the rest of Okabe and Ito's colour-blind-safe palette.
-_CLASSES = [
-    LIGHT.negative,
-    LIGHT.positive,
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#000000",
-    "#f0e442",
-]
+_CLASSES = [LIGHT.negative, LIGHT.positive, LIGHT.third, LIGHT.fourth, LIGHT.fifth, LIGHT.sixth]
+_CLASSES += ["#000000", "#f0e442"]  # the rest of Okabe and Ito's colour-blind-safe palette
 
 
 def plot_history(history: History, ax: Any = None) -> Any:
@@ -82,12 +74,14 @@ def plot_boundary(
 
 
 def plot_gradients(model: Module, ax: Any = None) -> Any:
-    """The root mean square of each layer's `.grad`s, as a `backward()` left them."""
+    """The root mean square of each layer's gradients, from the latest `backward()` or `fit`."""
     layers = defaultdict(list)
-    for name, parameter in model.named_parameters():
-        layers[name.partition(".")[0]].append(parameter.grad)
+    for (name, _), gradient in zip(model.named_parameters(), latest_gradients(model.parameters())):
+        layers[name.partition(".")[0]].append(gradient)
     if not any(map(any, layers.values())):
-        raise ValueError("every .grad is 0. Compute a loss and call its backward() first")
+        raise ValueError(
+            "every .grad is 0. Compute a loss and call its backward() first, or fit the model"
+        )
     sizes = [np.hypot.reduce(grads) / np.sqrt(len(grads)) for grads in layers.values()]
     ax = _axis(ax)
     ax.bar(range(len(layers)), np.abs(sizes), color=LIGHT.positive, log=True)

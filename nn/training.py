@@ -7,7 +7,7 @@ import numbers
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +16,17 @@ from autograd.compiler.eager import Eager
 from autograd.compiler.fallback import compile_or_not
 from autograd.compiler.tables import as_array, side_by_side, titles_of, warn_if_reordered
 from autograd.engine import Value
+from autograd.watched import current_watcher
+from nn.last_gradients import note_last_gradients
 from nn.losses import mse
 from nn.module import Module, named_parts
 from nn.objective import Objective
 from nn.optimizing import Adam, Optimizer
 from nn.progress import Progress
 from nn.untrained import warn_of_untrained
+
+if TYPE_CHECKING:
+    from nn.watching import Report
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,11 +60,16 @@ def fit(
     patience: int | None = None,
     seed: int | None = None,
     progress: bool | None = None,
+    callback: Callable[[int, History], object] | None = None,
+    every: int = 1,
 ) -> History:
     """Minimise the mean of `loss(model(x), target)` plus `penalty(parameters)`.
 
     By default that is by `Adam(lr=0.01)` on the full batch. With `patience`, it stops after that
     many epochs without a better loss on `validation=(X, y)`, and keeps the best weights.
+
+    After each `every` epochs, `callback(epochs_done, history)` is called with the model's weights
+    current. If it returns true, training stops.
 
     >>> from nn import MLP
     >>> model = MLP(1, [1], seed=0)
@@ -67,9 +77,11 @@ def fit(
     >>> predict(model, [[10]]).round(2)
     array([21.])
     """
+    if watcher := current_watcher.get():
+        watcher.recorder.lighten()  # its hook would slow the compiler down
     _check_model(model)
-    _check_functions(loss, penalty)
-    _check_settings(epochs, batch_size, validation, patience)
+    _check_functions(loss, penalty, callback)
+    _check_settings(epochs, batch_size, validation, patience, every)
     optimizer = _checked(optimizer or Adam(model.parameters(), lr=0.01), model)
     known = {
         *optimizer.params,
@@ -85,33 +97,53 @@ def fit(
         quiet = isinstance(objective.runner, Eager)
         held_out = Objective(model, *validation, loss, None, optimizer.params, "validation ", quiet)
 
-    for each in filter(None, (objective, held_out)) if descent.own_step else ():
+    for each in filter(None, (objective, held_out)) if descent.own_step or callback else ():
         each.follow()
 
     history, bar = History(), Progress(epochs, progress)
     best = math.inf, 0, descent.weights
     grads = [(parameter, parameter.grad) for parameter in (*model.parameters(), *optimizer.params)]
+    report = descent.report = watcher and _report_to(watcher, descent, model)
     try:
         for epoch in range(epochs):
             history.loss.append(descent.epoch(epoch))
             bar.update(history.loss)
+            if report:
+                report.track.losses.append(history.loss[-1])
             if held_out:
                 history.validation_loss.append(descent.measure(held_out, epoch))
+                if report:
+                    report.track.validation.append(history.validation_loss[-1])
                 if history.validation_loss[-1] < best[0]:
                     best = history.validation_loss[-1], epoch, descent.weights
                 elif patience is not None and epoch - best[1] >= patience:
                     break
+            if callback and (epoch + 1) % every == 0:
+                descent.hand_back()
+                try:
+                    if callback(epoch + 1, history):
+                        break
+                finally:
+                    descent.take_over(held_out)
         if patience is not None and best[0] < math.inf:
             descent.weights = best[2]
         elif epochs:
-            descent.confirm(epochs - 1)
+            descent.confirm(len(history.loss) - 1)
     finally:  # after Ctrl-C too
-        for parameter, data in zip(optimizer.params, descent.weights.tolist()):
-            parameter.data = data
         for parameter, grad in grads:  # an eager run adds to those of frozen parameters
             parameter.grad = grad
+        descent.hand_back()
+        if report:
+            report.ended(descent.weights)
         bar.close(history.loss)
     return history
+
+
+def _report_to(watcher: Any, descent: _Descent, model: Module) -> Report:
+    from nn.watching import Report  # which loads all of the analysis
+
+    columns = list(dict.fromkeys([*descent.optimizer.params, *model.parameters()]))
+    return Report(watcher, descent.objective, columns, descent.size == len(descent.order))
 
 
 class _Descent:
@@ -128,6 +160,21 @@ class _Descent:
         # Our own rules work on the flat array. A step() of the user's needs the Values.
         self.own_step = getattr(optimizer.step, "__func__", None) is not Optimizer.step
         self.good = self.weights, optimizer._state
+        self.found: Array | None = None  # the latest batch's loss, then its gradient
+        self.report: Report | None = None
+
+    def hand_back(self) -> None:
+        """Put the weights into the model."""
+        for parameter, data in zip(self.optimizer.params, self.weights.tolist()):
+            parameter.data = data
+        if self.found is not None:
+            note_last_gradients(self.optimizer.params, self.found[1:].tolist())
+
+    def take_over(self, held_out: Objective | None) -> None:
+        """After the user's code has run, which may have changed anything in the model."""
+        for objective in filter(None, (self.objective, held_out)):
+            objective.follow()
+        self.weights, self.frozen = self.objective.weights, self.objective.frozen
 
     def epoch(self, number: int) -> float:
         table, size, optimizer = self.objective.table, self.size, self.optimizer
@@ -135,18 +182,20 @@ class _Descent:
         if size < len(table):
             self.order = self.shuffler.permutation(len(table))
             table = table[self.order]
-        total = 0.0
+        total, due = 0.0, self.report and self.report.is_due()
         for start in range(0, len(table), size):
             batch, weights = table[start : start + size], self.weights
             found, finite = means(batch, self.everything() if frozen else weights)
             if not finite:
                 raise self.failure(number, self.order[start : start + size])
-            self.good = weights, optimizer._state
+            self.good, self.found = (weights, optimizer._state), found
             if self.own_step:
                 self.call_step(found[1:])
                 means, frozen = self.objective.runner.means, len(self.frozen)
             else:
                 self.weights = optimizer._update(weights, found[1:])
+            if due and self.report and not start:
+                self.report.first_step(weights, found[1:], self.weights)
             total += found.item(0) * len(batch)
         return total / len(table)
 
@@ -154,8 +203,7 @@ class _Descent:
         for parameter, gradient in zip(self.optimizer.params, gradients.tolist()):
             parameter.grad = gradient
         self.optimizer.step()
-        self.objective.follow()
-        self.weights, self.frozen = self.objective.weights, self.objective.frozen
+        self.take_over(None)
 
     def everything(self) -> Array:
         return np.concatenate([self.weights, self.frozen])
@@ -181,6 +229,8 @@ class _Descent:
         weights = self.everything()
         self.weights, self.optimizer._state = self.good
         why = self.objective.post_mortem(rows, weights)
+        if self.report:
+            self.report.broke(rows, weights)
         return FloatingPointError(
             f"the loss or its gradient stopped being finite in epoch {epoch + 1}. "
             f"The model has the last good weights. {why}"
@@ -193,7 +243,9 @@ def _check_model(model: object) -> None:
         raise TypeError(f"{name} cannot be called. Define its __call__ (PyTorch's forward)")
 
 
-def _check_functions(loss: object, penalty: object) -> None:
+def _check_functions(loss: object, penalty: object, callback: object) -> None:
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of (epoch, history), got {callback!r:.60}")
     if not callable(loss):
         raise TypeError(
             f"loss must be a function of (output, target), got {loss!r:.60}. Pass the function "
@@ -208,11 +260,16 @@ def _check_functions(loss: object, penalty: object) -> None:
 
 
 def _check_settings(
-    epochs: int, batch_size: int | None, validation: Any, patience: int | None
+    epochs: int, batch_size: int | None, validation: Any, patience: int | None, every: int
 ) -> None:
-    settings = ("epochs", epochs, 0), ("batch_size", batch_size, 1), ("patience", patience, 0)
+    settings = (
+        ("epochs", epochs, 0),
+        ("batch_size", batch_size, 1),
+        ("patience", patience, 0),
+        ("every", every, 1),
+    )
     for name, given, least in settings:
-        if (given is not None or name == "epochs") and not (
+        if (given is not None or name in ("epochs", "every")) and not (
             isinstance(given, numbers.Integral) and given >= least
         ):
             raise ValueError(f"{name} must be a whole number from {least} up, got {given!r}")

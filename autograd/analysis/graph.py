@@ -16,6 +16,16 @@ from autograd.parameters import is_parameter
 Path = tuple[str, ...]  # the names of the scopes around a node, outermost first
 
 
+def dotted(path: Path) -> str:
+    """
+    >>> dotted(("MLP", "layer0", "n1")), dotted(("W", "W[1]"))
+    ('MLP.layer0.n1', 'W[1]')
+    """
+    return ".".join(
+        name for name, inner in zip(path, (*path[1:], "")) if not inner.startswith(f"{name}[")
+    )
+
+
 class Stop(NamedTuple):
     """The backward() at which a script was stopped."""
 

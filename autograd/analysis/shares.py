@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import defaultdict
 from typing import NamedTuple
 
 from autograd.analysis.steps import BackwardPass
 from autograd.analysis.structure.loops import FEWEST
+from autograd.analysis.structure.samples import SHARED
 
 
 class Shares(NamedTuple):
@@ -15,18 +17,24 @@ class Shares(NamedTuple):
 
 
 def by_sample(record: BackwardPass, target: int) -> Shares:
-    """A sample's share is its loss's gradient times that loss's own derivative by the target."""
-    graph, ends = record.graph, record.graph.structure.samples.ends
-    if not ends:
+    """A sample's share is what its nodes hand back to the target, or to what is made from it."""
+    graph, samples = record.graph, record.graph.structure.samples
+    parts = [0.0] * len(samples.ends)
+    if not parts:
         return Shares([], None)
-    sample_of = {i: sample for sample, nodes in enumerate(ends) for i in nodes}
-    parts, slopes = [0.0] * len(ends), {target: 1.0}
-    for i in range(target, len(graph)):
-        edges = [e for e in graph.edges[i] if e.operand in slopes and not e.closed]
-        if edges and record.reached[i]:
-            slopes[i] = sum(edge.local * slopes[edge.operand] for edge in edges)
-        if i in sample_of and i in slopes:
-            parts[sample_of[i]] += record.grads[i] * slopes.pop(i)
+    if samples.of[target] != SHARED:
+        parts[samples.of[target]] = record.grads[target]
+        return Shares(parts, None)
+    slopes, pending = {target: 1.0}, [target]  # ∂node/∂target, for nodes that samples share
+    while pending:
+        i = heapq.heappop(pending)
+        for entry in (record.entries[n] for n in record.into[i] if not record.entries[n].closed):
+            if samples.of[entry.node] != SHARED:
+                parts[samples.of[entry.node]] += entry.contribution * slopes[i]
+                continue
+            if entry.node not in slopes:
+                heapq.heappush(pending, entry.node)
+            slopes[entry.node] = slopes.get(entry.node, 0.0) + entry.local * slopes[i]
     return Shares(parts, slopes.get(graph.root))
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import traceback
+from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from autograd.capture.recorder import Failure, Origins
 from autograd.capture.variables import Holder, Variables
 from autograd.engine import Value
 from autograd.interop.by_hand import local_derivatives
-from autograd.ops import LITERAL
+from autograd.ops import ADD, LITERAL
 from autograd.origin import Position, birth_of, instruction_of, position_of
 from autograd.parameters import is_parameter
 
@@ -34,6 +36,7 @@ class Wiring:
         origins: Origins | None = None,
         dialect: Dialect | None = None,
         limit: Limit | None = None,
+        variables: Variables | None = None,
     ) -> None:
         # `nodes` are the user's objects. `values` are the same, or mirrors of another engine's.
         self.mirror = mirror(root, origins, dialect, limit)
@@ -42,7 +45,9 @@ class Wiring:
         self.root = len(self.nodes) - 1
         self.number = {value: i for i, value in enumerate(self.values)}
         died_in = traceback.walk_tb(root.error.__traceback__ if isinstance(root, Failure) else None)
-        self._variables = Variables(next((frame for frame, _ in reversed([*died_in])), None))
+        self._variables = variables or Variables(
+            next((frame for frame, _ in reversed([*died_in])), None)
+        )
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -97,11 +102,19 @@ class Wiring:
         return sites
 
     @cached_property
+    def held_nodes(self) -> dict[int, list[Holder]]:
+        """All of this engine's nodes that the user's variables lead to, by `id`."""
+        held = self.mirror.held
+        if held is not None:
+            return held
+        return self._variables.holding(
+            self.mirror.reader.family, set(map(id, self.nodes)), self.nodes[-1]
+        )
+
+    @cached_property
     def holders(self) -> dict[int, list[Holder]]:
         """The ways to get at a node from the user's variables, the likeliest first."""
-        held = self.mirror.held
-        if held is None:
-            held = self._variables.holding(self.mirror.reader.is_node)
+        held = self.held_nodes
         return {i: held[id(node)] for i, node in enumerate(self.nodes) if id(node) in held}
 
     @cached_property
@@ -133,8 +146,12 @@ class Wiring:
     def _deepest_first(self) -> list[int]:
         """The likeliest order: in `term + loss`, the operand with more behind it is the older."""
         depths: list[int] = []
-        for operands in self.operands:
+        sums: list[
+            int
+        ] = []  # how long a chain of + ends here. A running total is older than its term
+        for node, operands in zip(self.values, self.operands):
             depths.append(1 + max([depths[j] for j in operands], default=0))
+            sums.append((node.op is ADD) * (1 + max([sums[j] for j in operands], default=0)))
         order, seen, stack = [], set(), [(self.root, False)]
         while stack:
             i, done = stack.pop()
@@ -142,7 +159,9 @@ class Wiring:
                 order.append(i)
             elif i not in seen:
                 seen.add(i)
-                operands = sorted(self.operands[i], key=lambda j: -depths[j])
+                operands = sorted(
+                    self.operands[i], key=lambda j: (-sums[j] * bool(sums[i]), -depths[j])
+                )
                 stack += [(i, True), *((j, False) for j in reversed(operands))]
         return order
 
@@ -164,8 +183,16 @@ class Wiring:
             and not ((site := self.sites[i]) and site.target)
         }
 
+    @cached_property
+    def constants(self) -> set[Value]:
+        """Loose leaves whose number someone typed, or divided by, or used again and again."""
+        times = Counter(self.values[i].data for i in self.loose)
+
+        def is_short(x: float) -> bool:
+            return math.isclose(x, float(f"{x:.4g}"), rel_tol=1e-12)
+
+        leaves = (self.values[i] for i in self.loose)
+        return {v for v in leaves if times[v.data] > 1 or is_short(v.data) or is_short(1 / v.data)}
+
     def is_constant(self, node: Value) -> bool:
-        """A literal, or a loose leaf with a number so short that someone must have typed it."""
-        if node.op is LITERAL:
-            return True
-        return self.number[node] in self.loose and node.data == float(f"{node.data:.4g}")
+        return node.op is LITERAL or node in self.constants

@@ -10,7 +10,7 @@ import contextlib
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -21,6 +21,7 @@ from autograd.capture.fields import as_number, fields, put, undisturbed
 from autograd.capture.reader import Node, Reader
 from autograd.capture.recognition import named
 from autograd.capture.recorder import Failure, Origin, Origins
+from autograd.capture.rewinding import Changes, holding, old_numbers
 from autograd.capture.variables import Holder, Variables
 from autograd.engine import Value, apply, literal, topological_order
 from autograd.interop.by_hand import require_no_cycle
@@ -38,6 +39,7 @@ class Mirror:
     used_up: bool = False  # its backward pass has run, and cannot run twice
     origins: list[Origin | None] = field(default_factory=list)  # if a recorder saw another engine
     held: dict[int, list[Holder]] | None = None  # by `id`, if the variables have been searched
+    rewound: Changes = ()  # leaves that have been updated since, with the numbers that they had
 
 
 class Limit(NamedTuple):
@@ -77,7 +79,13 @@ def mirror(
         if limit and example is root:  # before the slow audit of every rule
             reader.look_around()
             _refuse_above(limit, root, lambda node: _without_numbers(reader, node, origins))
-        return _Builder(reader, origins).build(root)
+        if origins is not None:
+            return _Builder(reader, origins).build(root)
+        nodes = reader.behind(root)
+        held = Variables().holding(reader.family, nodes, root)
+        changes = old_numbers(reader, list(nodes.values()), held) if reader.grad(root) else ()
+        with holding(reader, changes):
+            return replace(_Builder(reader, None, held).build(root), rewound=changes)
 
 
 def _refuse_above(limit: Limit, root: Node, operands_of: Callable[[Node], list[Node]]) -> None:
@@ -109,9 +117,11 @@ def _is_number(reader: Reader, node: Node, origins: Origins) -> bool:
 
 
 class _Builder:
-    def __init__(self, reader: Reader, origins: Origins | None) -> None:
+    def __init__(
+        self, reader: Reader, origins: Origins | None, held: dict[int, list[Holder]] | None = None
+    ) -> None:
         self.reader, self.origins = reader, origins or {}
-        self.held = Variables().holding(reader.is_node) if origins is None else None
+        self.held = held
         self.twins: dict[int, Value] = {}
         self.nodes: list[Node] = []
         self.flaws: dict[tuple[str, str], tuple[Flaw, Position | None]] = {}

@@ -183,6 +183,17 @@ class Reader:
         items = (x for f in self.user_fields for x in contents(getattr(node, f, 0), self.is_node))
         return list(filter(self.is_node, items))
 
+    def behind(self, root: Node) -> dict[int, Node]:
+        """The same nodes as `in_order` gives, by `id`, and far more quickly."""
+        self.look_around()
+        found, pending = {id(root): root}, [root]
+        while pending:
+            for operand in self.items(pending.pop()):
+                if id(operand) not in found and self.is_node(operand):
+                    found[id(operand)] = operand
+                    pending.append(operand)
+        return found
+
     def in_order(self, root: Node) -> list[Node]:
         """The nodes behind `root`, each after its operands."""
 

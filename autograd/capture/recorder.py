@@ -7,6 +7,7 @@ one that is defined in the program being watched.
 from __future__ import annotations
 
 import contextlib
+import dis
 import functools
 import sys
 import threading
@@ -59,8 +60,18 @@ class Stop(BaseException):
 class Recorder:
     """`on_backward` takes the recorder and the root. True stops the program."""
 
-    def __init__(self, on_backward: Callable[[Recorder, Node], bool]) -> None:
-        self._on_backward = on_backward
+    def __init__(
+        self,
+        on_backward: Callable[[Recorder, Node], bool],
+        after_backward: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._on_backward, self._after_backward = on_backward, after_backward
+        self.is_tracing = False
+        self._caller: tuple[CodeType, int] | None = None  # of the latest backward()
+        self._others_hook: Any = None  # a debugger's, say
+        self._wrapped: dict[tuple[type, str], Any] = {}  # methods, as they were
+        self._passes: set[CodeType] = set()  # the code that each backward pass started in
+        self.in_a_loop = False  # the latest backward() was called from inside one
         self.origins: Origins = {}
         self.calls = 0
         self.called_at: Position | None = None
@@ -78,17 +89,69 @@ class Recorder:
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
-        previous = sys.gettrace()
+        self._others_hook = sys.gettrace()
         self.resume()
         threading.settrace(self._in_another_thread)
         try:
             yield
-            self.interrupted = sys.gettrace() != self._on_call
+            self.interrupted = self.is_tracing and sys.gettrace() != self._on_call
         except Stop:
             pass
         finally:
-            sys.settrace(previous)
+            sys.settrace(self._others_hook)
             threading.settrace(None)
+            self.is_tracing, self._on_backward = False, lambda *_: False
+            for (cls, name), method in self._wrapped.items():
+                setattr(cls, name, method)
+
+    def lighten(self, root: Node = None) -> None:
+        """From now on see only backward(), by wrapping it, since the hook slows every call down.
+
+        An engine whose backward pass does not start in a method of its root keeps the hook.
+        """
+        if not self.is_tracing:
+            return
+        wanted: set[tuple[type, str]] = {(Value, "backward")}
+        if root is not None and not isinstance(root, Value):
+            methods = (
+                (cls, name, held) for cls in type(root).__mro__ for name, held in vars(cls).items()
+            )
+            found = {
+                (cls, name)
+                for cls, name, held in methods
+                if getattr(held, "__code__", None) in self._passes
+            }
+            if not (found or any(isinstance(root, cls) for cls, _ in self._wrapped)):
+                return
+            wanted |= found
+        for cls, name in wanted - self._wrapped.keys():
+            self._wrap(cls, name)
+        self.is_tracing = False
+        self.origins.clear()  # the `id`s will be used again
+        sys.settrace(self._others_hook)
+
+    def _wrap(self, cls: type, name: str) -> None:
+        method = self._wrapped[cls, name] = vars(cls)[name]
+        recursive = name in method.__code__.co_names  # then the wrapper would double its depth
+
+        @functools.wraps(method)
+        def wrapper(node: Node, *arguments: Any, **keywords: Any) -> Any:
+            caller = sys._getframe(1)
+            if self._in_pass or _is_ours(caller):
+                return method(node, *arguments, **keywords)
+            self._announce(caller, node)
+            try:
+                if recursive:
+                    setattr(cls, name, method)
+                result = method(node, *arguments, **keywords)
+            finally:
+                self._in_pass = False
+                if recursive:
+                    setattr(cls, name, wrapper)
+            self._after_backward()
+            return result
+
+        setattr(cls, name, wrapper)
 
     def _in_another_thread(self, frame: FrameType, event: str, argument: object) -> None:
         if frame.f_code.co_name == "backward":
@@ -96,7 +159,7 @@ class Recorder:
 
     def resume(self) -> None:
         """Python drops a hook in which an error is raised, as an endless recursion's will be."""
-        self._in_pass = False
+        self._in_pass, self.is_tracing = False, True
         sys.settrace(self._on_call)
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
@@ -219,19 +282,29 @@ class Recorder:
     def _begin(self, frame: FrameType, root: Node) -> Any:
         if self._in_pass:  # a recursive backward() counts once
             return None
+        self._passes.add(frame.f_code)
+        self.in_a_loop = _is_in_a_loop(frame.f_back)
+        self._announce(frame.f_back, root)
+        frame.f_trace_lines = False
+        return self._on_return
+
+    def _announce(self, caller: FrameType | None, root: Node) -> None:
         self.calls, self._built = self.calls + 1, False
-        self.called_at = frame.f_back and position(frame.f_back.f_code, frame.f_back.f_lasti)
+        if caller and self._caller != (caller.f_code, caller.f_lasti):
+            self._caller = caller.f_code, caller.f_lasti
+            self.called_at = position(*self._caller)
         try:
             self.stopped = self._on_backward(self, root)
         except Exception as error:
             self.stopped, self.error = True, error
         if self.stopped:
             raise Stop
-        self._in_pass, frame.f_trace_lines = True, False
-        return self._on_return
+        self._in_pass = True
 
     def _on_return(self, frame: FrameType, event: str, argument: object) -> Any:
         self._in_pass = event != "return"
+        if not self._in_pass:
+            self._after_backward()
         return self._on_return
 
     def failure(self, error: Exception) -> Failure | None:
@@ -259,6 +332,18 @@ class Recorder:
         caller, offset = frames[calls[0][0] - 1]
         arguments = arguments[::-1] if method.startswith("__r") else arguments
         return Failure(error, method, arguments, nodes, Origin(caller.f_code, offset, method))
+
+
+def _is_in_a_loop(frame: FrameType | None) -> bool:
+    """Whether the user's code, here or further out, is at a place that it will jump back over."""
+    while frame and is_theirs(frame.f_code.co_filename):
+        jumps = (
+            each for each in dis.get_instructions(frame.f_code) if "JUMP_BACKWARD" in each.opname
+        )
+        if any(jump.argval <= frame.f_lasti <= jump.offset for jump in jumps):
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _entries(error: Exception) -> Iterator[tuple[FrameType, Any]]:

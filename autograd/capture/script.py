@@ -32,8 +32,14 @@ def run_script(
         with names.swapped():
             return on_backward(recorder, root)
 
-    recorder, failure = Recorder(with_our_modules), None
-    argv, search_path = sys.argv, list(sys.path)
+    recorder = Recorder(with_our_modules)
+    return recorder, run_under(recorder, names, path, arguments)
+
+
+def run_under(
+    recorder: Recorder, names: NameClash, path: Path, arguments: Sequence[str]
+) -> Failure | None:
+    argv, search_path, failure = sys.argv, list(sys.path), None
     sys.argv = [str(path), *arguments]
     sys.path.insert(0, str(path.resolve().parent))
     try:
@@ -59,7 +65,7 @@ def run_script(
         sys.argv, sys.path[:] = argv, search_path
     if recorder.error:
         raise recorder.error
-    return recorder, failure
+    return failure
 
 
 class _Damaged(ValueError):

@@ -7,17 +7,25 @@ notebook: that of the last assignment to the variable.
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import linecache
 import sys
 import warnings
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from types import CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
+from types import (
+    CodeType,
+    FrameType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
-from autograd.capture.fields import fields
 from autograd.capture.notebook import is_cell, source_lines
 from autograd.origin import Position, is_library, is_third_party
 
@@ -56,6 +64,7 @@ class Holder(NamedTuple):
     path: str
     variable: Variable  # where the path starts
     rank: int  # it grows along a list, and from one list to the next
+    node: Any
 
 
 class Variables:
@@ -75,9 +84,23 @@ class Variables:
                         if str(name).isidentifier() and name[0] != "_" and name not in _HISTORY
                     ]
 
-    def holding(self, is_node: Callable[[Any], bool]) -> dict[int, list[Holder]]:
-        """The ways to each node, by its `id`, with the likeliest name first.
+    def at(self, paths: list[str]) -> list[Any]:
+        """What these paths lead to now. None for one that leads nowhere."""
+        names = {variable.name: variable.held for variable in reversed(self._all)}
+        found = []
+        for path in paths:
+            try:
+                found.append(eval(_compiled(path), {"__builtins__": {}}, names))
+            except Exception:
+                found.append(None)
+        return found
 
+    def holding(
+        self, family: type, wanted: Container[int], root: object
+    ) -> dict[int, list[Holder]]:
+        """The ways to each node of this class, by its `id`, with the likeliest name first.
+
+        The search goes on for as long as it meets `wanted` nodes now and then.
         A list or an object is searched once, through the oldest variable that leads to it. That is
         the model, and not the `layer` or the `params` that were made from it later.
         """
@@ -90,9 +113,9 @@ class Variables:
             misses += 1
             if type(held) in (float, int, str):
                 return
-            if is_node(held):
-                rank, misses = rank + 1, 0
-                found[id(held)].append(Holder(path, variable, rank))
+            if family in type(held).__mro__:
+                rank, misses = rank + 1, misses * (id(held) not in wanted)
+                found[id(held)].append(Holder(path, variable, rank, held))
             elif depth < DEEPEST and id(held) not in searched:
                 searched[id(held)] = held
                 for step, inner in _inside(held):
@@ -102,11 +125,20 @@ class Variables:
 
         for variable in self._all:
             misses = 0
-            search(variable.name, variable.held, variable, 0)
+            held = variable.held
+            # A list with the root in it is a sorted graph or a history, and names nothing.
+            if not (type(held) in (list, tuple) and any(each is root for each in held)):
+                with contextlib.suppress(Exception):  # whatever it is, it is not a model
+                    search(variable.name, held, variable, 0)
         for holders in found.values():
             if len(holders) > 1 and not _is_its_own(holders[0]):
                 holders.sort(key=lambda holder: -holder.path.count("["))  # W[1][2], not params[6]
         return found
+
+
+@functools.lru_cache(maxsize=4096)
+def _compiled(path: str) -> CodeType:
+    return compile(path, "<string>", "eval")
 
 
 def _is_its_own(holder: Holder) -> bool:
@@ -130,15 +162,36 @@ def _users_frames(frame: FrameType | None) -> Iterator[FrameType]:
 def _inside(held: Any) -> Iterator[tuple[str, Any]]:
     """Each part, with what is typed to reach it. None of the user's code is run."""
     cls = type(held)
-    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+    if issubclass(cls, tuple) and _defines(cls, "_fields"):
         yield from ((f".{name}", item) for name, item in zip(held._fields, held))
-    elif cls in (list, tuple, deque) or (cls.__name__ == "ndarray" and _holds_objects(held)):
+    elif cls in (list, tuple, deque) or (
+        (cls.__module__, cls.__name__) == ("numpy", "ndarray") and _holds_objects(held)
+    ):
         yield from ((f"[{n}]", item) for n, item in enumerate(held))
     elif issubclass(cls, dict):
-        keys = (key for key in dict.keys(held) if type(key) in (str, int, tuple))
+        keys = (key for key in dict.keys(held) if _is_plain(key))
         yield from ((f"[{_typed(key)}]", dict.get(held, key)) for key in keys)
     elif _may_be_a_model(cls):
-        yield from ((f".{name}", item) for name, item in fields(held).items())
+        yield from ((f".{name}", item) for name, item in _stored(held))
+
+
+def _defines(cls: type, name: str) -> bool:
+    return any(name in vars(base) for base in cls.__mro__)
+
+
+def _stored(thing: object) -> Iterator[tuple[str, Any]]:
+    """Its slots and its dictionary, past any `__getattr__` or `__getattribute__`."""
+    for base in type(thing).__mro__:
+        for name, member in vars(base).items():
+            with contextlib.suppress(AttributeError):
+                if type(member) is MemberDescriptorType:
+                    yield name, member.__get__(thing)
+                elif name == "__dict__" and type(member) is GetSetDescriptorType:
+                    yield from list(member.__get__(thing).items())
+
+
+def _is_plain(key: object) -> bool:
+    return all(type(part) in (str, int) for part in (key if type(key) is tuple else [key]))
 
 
 def _typed(key: object) -> str:
@@ -150,7 +203,7 @@ def _may_be_a_model(cls: type) -> bool:
         return False
     module = cls.__module__
     library = is_third_party(module) or (is_library[module] and not module.startswith("nn."))
-    return cls is SimpleNamespace or hasattr(cls, "parameters") or not library
+    return cls is SimpleNamespace or _defines(cls, "parameters") or not library
 
 
 def _holds_objects(array: Any) -> bool:

@@ -10,7 +10,7 @@ from autograd.analysis.diagnose import engine
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.paths import magnitude
-from autograd.cli.output import print_json
+from autograd.cli.output import finding_rows, print_json
 from autograd.cli.subject import Subject
 from autograd.display.debugger.prompt import Debugger
 from autograd.display.page import Page, open_in_browser
@@ -105,13 +105,7 @@ def diagnose(subject: Subject, arguments: Namespace) -> int:
     graph = subject.graph
     findings = findings_in(subject.record)
     if arguments.json:
-        named = dict(zip(map(id, graph.nodes), graph.keys))
-        fields = ("kind", "severity", "message", "file", "line", "cell")
-        rows = [
-            {field: getattr(each, field) for field in fields} | {"node": named[id(each.node)]}
-            for each in findings
-        ]
-        print_json({"findings": rows, "where": _where(graph)})
+        print_json({"findings": finding_rows(findings), "where": _where(graph)})
     else:
         show(findings)
     return int(any(each.severity == "problem" for each in findings))

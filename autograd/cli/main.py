@@ -14,6 +14,7 @@ from autograd.capture.script import ScriptFailed
 from autograd.cli import commands
 from autograd.cli.check.command import check
 from autograd.cli.subject import Action, apply_to_subject
+from autograd.cli.watch import watch
 from autograd.display.page import LIMIT
 from autograd.version import VERSION
 
@@ -35,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command == "check":
             arguments.paths = [Path(word.removeprefix(" ")) for word in arguments.paths + others]
             status = check(arguments)
+        elif arguments.command == "watch":
+            arguments.values += others
+            status = watch(arguments)
         else:
             arguments.values += others
             status = apply_to_subject(arguments.action, arguments)
@@ -106,6 +110,14 @@ def _parser() -> argparse.ArgumentParser:
     option("--json", action="store_true", help="print JSON")
 
     command(commands.debug)
+
+    sub = subparsers.add_parser("watch", help=watch.__doc__, description=watch.__doc__)
+    option = sub.add_argument
+    option("script", metavar="SCRIPT", help="train.py or a notebook")
+    option("values", nargs="*", metavar="-- ARGUMENTS", help="for the script")
+    option("-o", "--output", type=pages, help="write this page, and do not open a browser")
+    option("--steps", type=_from_one, metavar="N", help="stop after this many")
+    option("--json", action="store_true", help="print JSON, and write no page unless -o asks")
 
     warning = "This runs the code that it checks, and it is no sandbox."
     sub = subparsers.add_parser(

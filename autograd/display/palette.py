@@ -22,13 +22,19 @@ class Palette(NamedTuple):
     positive: str
     negative: str
     broken: str
+    third: str  # with the pair for sign, for classes and layers. From Okabe and Ito's palette
+    fourth: str
+    fifth: str
+    sixth: str
 
 
 LIGHT = Palette(
     *("#ffffff", "#f5f7fa", "#1c2430", "#5a6573", "#98a2b0", "#d9dfe7", "#f0f7ec", "#e6ebf2"),
     *("#fff0b3", "#9a7200", "#1769aa", "#b34d00", "#b0126b"),
+    *("#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
 )
 DARK = Palette(
     *("#14181f", "#1c222b", "#e8ecf2", "#a3aebc", "#6f7b8b", "#333c49", "#1c2a20", "#2a3340"),
     *("#443a12", "#f2c94c", "#74b9f5", "#ffa45c", "#ff85c8"),
+    *("#2fc79c", "#e09ac2", "#f0e442", "#a5d8f5"),
 )

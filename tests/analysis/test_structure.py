@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import weakref
 
 import micrograd.engine
 import micrograd.nn
@@ -308,6 +309,101 @@ def test_without_a_recorder_it_names_the_line_that_made_the_network():
 
 
 def test_a_students_net_folds_by_layer(stepgrad, tmp_path):
-    stepgrad("draw", edited(LECTURE_NET), "-o", "net.dot", "--expand", "n.layers[1]")
+    stepgrad("draw", LECTURE_NET, "-o", "net.dot", "--expand", "n.layers[1]")
     drawn = (tmp_path / "net.dot").read_text("utf-8")
     assert "n.layers[0]" in drawn and "neurons[3]" in drawn
+
+
+UPDATE = "for p in params:\n    p.data -= 0.3 * p.grad\n"
+
+
+@pytest.mark.parametrize("engine", ["lecture", "side by side"])
+@pytest.mark.parametrize("data", ["", AS_VALUES], ids=["numbers", "Values"])
+def test_after_an_update_it_is_still_the_pass_that_was_run(engine, data):
+    weight = "n.layers[0].neurons[1].w[2]"
+    looking = f"before = {weight}.data\nwhy, graph = explain(loss, {weight}), Graph(loss)"
+    found = run(ENGINES[engine] + DATA + CLASSES + data + SUMMED + BACKWARD + UPDATE + looking)
+    assert found["why"].by_sample == one_sample_at_a_time(CLASSES, weight)
+    assert found["why"].engine_grad is None and found["graph"].structure.network.sizes == [
+        3,
+        4,
+        4,
+        1,
+    ]
+    assert eval(f"{weight}.data", found) == found["before"]
+
+
+def test_where_an_old_number_cannot_be_recovered_explain_says_so():
+    a, b = micrograd.engine.Value(2.1), micrograd.engine.Value(3.1)
+    y = a * b
+    y.backward()
+    a.data, b.data = 5.0, 7.0
+    assert "mixes old and new" in str(explain(y, a))
+
+
+@pytest.mark.parametrize("engine", ["ours", "lecture"])
+@pytest.mark.parametrize("bias", ["s - b[j]", "s + b[j] * 1", "s + b[j] * -1"])
+def test_a_threshold_or_the_weight_of_a_constant_is_a_bias(stepgrad, engine, bias):
+    source = ENGINES[engine] + DATA + edited(LISTS, "s + b[j]", bias) + SUMMED
+    network = run(f"{source}graph = Graph(loss)")["graph"].structure.network
+    first = network.layers[0][0].fired[0]
+    assert (network.sizes, first.function, first.bias_sign) == (
+        [3, 2, 1],
+        "tanh",
+        -1 if "-" in bias else 1,
+    )
+    assert "sample 2: (3, -1, 0.5) → -1" in stepgrad("explain", source + BACKWARD, "--wrt", "c")
+
+
+def test_a_skip_connection_is_not_drawn_as_another_network():
+    first, second, last = (nn.Layer(2, k, activation="tanh", seed=k) for k in (2, 2, 1))
+    h = first([1, 2])
+    mixed = [a + b for a, b in zip(h, second(h))]
+    assert (
+        Graph(sum(w * x for w, x in zip(last.neurons[0].w, mixed)) ** 2).structure.network is None
+    )
+
+
+def test_a_weight_that_a_sample_uses_again_is_no_penalty():
+    p, q, data = Value(0.7), Value(-0.4), [(1, 2, 3), (2, -1, 0), (0.5, 3, 1)]
+
+    def loss(p, q, x, z, y):
+        return ((p * x + q * z) / (p * p + q * q) ** 0.5 - y) ** 2
+
+    why = explain(sum(loss(p, q, *row) for row in data), p)
+    nudged = [(loss(0.7 + 1e-6, -0.4, *row) - loss(0.7 - 1e-6, -0.4, *row)) / 2e-6 for row in data]
+    assert (why.by_sample, why.penalty) == (pytest.approx(nudged, rel=1e-5), 0)
+
+
+def test_a_sorted_list_of_the_nodes_changes_nothing():
+    source = (
+        ENGINES["lecture"] + DATA + LISTS + SUMMED + "topo = ordered(loss, lambda v: v._prev)\n"
+    )
+    names = run(f"{source}graph = Graph(loss)")["graph"].structure.sample_names
+    assert [name.partition(": ")[2] for name in names] == SAMPLES
+
+
+def test_an_unrecorded_rnn_has_as_many_iterations_as_steps():
+    Node = micrograd.engine.Value
+    w, u, h, loss = Node(0.9), Node(0.3), Node(0.1), 0
+    for x in (1.5, 0.7, 1.2, 0.4):
+        h = (w * h + u * x).relu()
+        loss = loss + (h - 1) ** 2
+    shares = explain(h * 2 + loss * 0, u).by_iteration
+    assert shares == pytest.approx(
+        [2 * 0.9**k * x for k, x in zip((3, 2, 1, 0), (1.5, 0.7, 1.2, 0.4))]
+    )
+
+
+def test_a_factor_of_zero_in_a_formula_is_no_dead_layer():
+    a, b, c = Value(1.5), Value(2.5), Value(3.5)
+    assert [f for f in diagnose((a * 0.0 + b) * 0.0 + c) if f.severity == "problem"] == []
+
+
+def test_odd_variables_nearby_do_no_harm():
+    class Dotted(dict):
+        __getattr__ = dict.__getitem__
+
+    settings, gone = Dotted(rate=0.1), weakref.proxy(Dotted())  # noqa: F841
+    x = micrograd.engine.Value(3.0)
+    assert explain(x * x, "x").grad == 6

@@ -276,7 +276,9 @@ def test_the_last_of_forty_neurons_opens_and_closing_a_layer_opens_no_other(show
 def test_users_text_stays_text_in_the_network(show, odd_label):
     weights = {odd_label: [[Value(0.5), Value(-1.0)], [Value(2.0), Value(0.3)]]}
     x = [Value(1.0, label=odd_label), Value(2.0, label="x")]
-    hidden = [tanh(row[0] * x[0] + row[1] * x[1] + Value(0.123456)) for row in weights[odd_label]]
+    hidden = [
+        tanh(row[0] * x[0] + row[1] * x[1] + Value(row[0].data / 7.7)) for row in weights[odd_label]
+    ]
     root = hidden[0] * hidden[1]
     assert page_texts(show(view(root)))[0] == odd_label.replace("[red]&amp;\\", "[red]&amp…")
     assert any(odd_label[:8] in text for text in drawn(draw(root, network=True)))
@@ -310,3 +312,24 @@ def test_the_command_draws_a_network_and_its_slides(tmp_path, capsys):
     assert len({re.search('viewBox="[^"]*"', slide)[0] for slide in slides}) == 1
     assert main(["draw", "x*x", "x=1", "--network"]) == 2
     assert "holds no network" in capsys.readouterr().err
+
+
+def test_a_clicked_weight_takes_typing_and_back_keeps_the_edit(show):
+    page = show(view(xor()[1]), "#at=0&sample=all")
+    press(page, "layer1.n0: open")
+    card(page, "b").click()
+    retype(page, "layer1.n0.b", "3")
+    page.go_back()
+    expect(page.locator(".bias text").last).to_have_text("b 3")
+    expect(page.get_by_label("Sample")).to_have_value("all")
+    card(page, "layer0.n0.w0").click()
+    page.keyboard.type("2")
+    assert page.locator(".weight text").first.text_content() == "2"
+
+
+def test_after_an_update_the_picture_has_the_weights_of_its_pass():
+    model, loss = xor()
+    before = set(drawn(draw(loss, network=True)))
+    for p in model.parameters():
+        p.data += 1
+    assert set(drawn(draw(loss, network=True))) == before

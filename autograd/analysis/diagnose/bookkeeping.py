@@ -21,15 +21,30 @@ def stale(graph: Graph) -> list[Fact]:
         return []
     test = _seems_stale if graph.foreign else is_stale
     nodes = [i for i, node in enumerate(graph.values) if node.operands and test(node)]
+    updated = {id(node) for node, _ in graph.mirror.rewound}
+    rewound = [i for i in graph.leaves if id(graph.nodes[i]) in updated]
+    nodes = nodes or [graph.users[i][0] for i in rewound[:1]]
     if not nodes:
         return []
     leaves = dict.fromkeys(v for i in nodes for v in _changed(graph.values[i]))
+    leaves = dict.fromkeys(graph.values[i] for i in rewound) or leaves
     changed = some([name(graph, graph.number[v]) for v in leaves]) or "an operand"
     message = (
         f"The .data of {changed} has changed since {name(graph, nodes[0])} was computed. "
         "Run the forward pass again for gradients at the new values."
     )
     return [Fact("stale", False, nodes[0], message)]
+
+
+def is_mixed(graph: Graph) -> bool:
+    """Whether another engine's rules now read new numbers that we could not wind back."""
+    reader = graph.mirror.reader
+    looked_at = graph.foreign and not (
+        reader.stored or isinstance(graph.nodes[graph.root], Failure)
+    )
+    return looked_at and any(
+        _seems_stale(node) for node in graph.values if node.operands and not node.op.rule
+    )
 
 
 def _seems_stale(node: Value) -> bool:

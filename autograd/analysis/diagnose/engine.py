@@ -15,6 +15,7 @@ from autograd.capture.audit import Flaw
 from autograd.capture.fields import undisturbed
 from autograd.capture.recognition import same_slope
 from autograd.capture.recorder import Failure
+from autograd.capture.rewinding import holding
 from autograd.origin import Position
 
 MOST_PATHS = 200_000  # for a backward() that walks every path, and so may never finish
@@ -97,7 +98,7 @@ def _differing(record: BackwardPass, seed: bool) -> dict[int, float]:
         math.isfinite(v.data) for v in graph.values
     ):
         return {}  # here our closed gates differ from its multiplying by 0
-    with undisturbed(reader.family):
+    with undisturbed(reader.family), holding(reader, mirror.rewound):
         found = reader.gradients(graph.nodes[graph.root], [*graph.nodes, *mirror.hidden], seed)
     return {
         i: found[i]

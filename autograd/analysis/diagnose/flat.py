@@ -11,7 +11,7 @@ import math
 from autograd import ops
 from autograd.analysis.diagnose.fact import Fact, computation, is_penalty, name, reachable, some
 from autograd.analysis.formatting import count, number, printable
-from autograd.analysis.graph import Graph
+from autograd.analysis.graph import Graph, dotted
 from autograd.analysis.steps import BackwardPass
 from autograd.analysis.structure.activations import FLAT, SQUASHES, Activation, slope
 from autograd.analysis.structure.layers import Layer
@@ -23,7 +23,7 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
     for layer in layers:
         every = layer.activations
         nodes = [each.out for each in every]
-        flat = [each for each in every if _slope(graph, each) <= each.flat_below]
+        flat = [each for each in every if each.is_flat(graph)]
         flat_outs = {each.out for each in flat}
         units = [unit for unit in layer.units if all(each.out in flat_outs for each in unit)]
         mostly = layer.op in SQUASHES and 2 * len(flat) > len(every)
@@ -41,8 +41,7 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
         )
         message = _extent(graph, layer, units, len(flat) / len(every), first)
         message += _consequence(graph, layer, first) if problem else ""
-        kind = "saturated" if layer.op in SQUASHES else "dead"
-        facts.append(Fact(kind, problem, first.out, message))
+        facts.append(Fact(first.ailment, problem, first.out, message))
         if problem:
             explained.update(nodes)
             for i in range(min(nodes), len(graph)):
@@ -52,7 +51,7 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
 
 
 def _slope(graph: Graph, activation: Activation) -> float:
-    return abs(slope(graph, activation.entry, activation.nodes)) if activation.op else 1.0
+    return abs(slope(graph, activation.entry, activation.nodes))
 
 
 def _bypassed(graph: Graph, flat: list[Activation]) -> bool:
@@ -70,7 +69,7 @@ def _on_target(record: BackwardPass, activation: Activation) -> bool:
     """Whether this is an output that is confidently right, or whose slope a log undoes."""
     graph, i, operand = record.graph, activation.out, activation.entry
     compared = all(
-        abs(record.entries[n].local) == 1 or graph.values[record.entries[n].node].op is ops.LOG
+        abs(record.entries[n].local) in (0, 1) or graph.values[record.entries[n].node].op is ops.LOG
         for n in record.into[i]
     )
     right = record.grads[i] * graph.values[operand].data <= 0  # the loss pushes it further out
@@ -96,7 +95,7 @@ def _given_zeros(graph: Graph, activation: Activation) -> bool:
     """Whether a neuron with proper weights sits at 0, as on XOR's first sample."""
     if graph.values[activation.entry].data or activation.op is not ops.RELU:
         return False
-    firing = next((f for f in graph.structure.neurons.firings if f.s == activation.entry), None)
+    firing = graph.structure.firing_at.get(activation.entry)
     return bool(firing and any(graph.values[w].data for w in firing.inputs if w in graph.weights))
 
 
@@ -104,7 +103,7 @@ def _extent(
     graph: Graph, layer: Layer, units: list[list[Activation]], share: float, first: Activation
 ) -> str:
     state, what = "saturated" if layer.op in SQUASHES else "closed", first.name
-    scope = ".".join(graph.paths[first.out][:-1]) if layer.scoped else ""
+    scope = dotted(graph.paths[first.out][:-1]) if layer.scoped else ""
     where = f" in {printable(scope)}" if scope else ""
     written = computation(graph, first.out)
     if len(first.nodes) > 1:

@@ -9,12 +9,13 @@ from autograd.analysis.steps import BackwardPass
 from autograd.analysis.structure.layers import Layer
 from autograd.analysis.wiring import Edge
 from autograd.engine import Value
+from autograd.origin import module_of
 from autograd.parameters import is_parameter
 
 
 def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
     graph = record.graph
-    if labels := _zero_labels(graph, layers):
+    if labels := zero_labels(graph, layers):
         message = (
             f"{name(graph, labels[0])} multiplies a score by a label of 0, so that sample's hinge "
             "never changes. A hinge needs labels of -1 and 1: for 0/1 labels, use 2*y - 1."
@@ -23,9 +24,13 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
     alive = reachable(graph, lambda i, edge: edge.local)
     if_not_for_zeros = reachable(graph, lambda i, edge: edge.local or _zero_leaf(graph, i, edge))
     blocked = {i for i in range(len(graph)) if if_not_for_zeros[i] and not alive[i]}
-    leaves = [i for i in graph.parameters if i in blocked]
+    leaves = [
+        i for i in graph.parameters if i in blocked and not (graph.foreign and i in graph.loose)
+    ]
 
-    outs = ([each.out for each in layer.activations] for layer in layers if not layer.hinge)
+    outs = (
+        [each.out for each in layer.activations] for layer in layers if _is_a_layer(graph, layer)
+    )
     cut_off = [
         nodes
         for nodes in outs
@@ -58,7 +63,12 @@ def check(record: BackwardPass, layers: list[Layer]) -> list[Fact]:
     return [Fact("dead", problem, i, message + advice)]
 
 
-def _zero_labels(graph: Graph, layers: list[Layer]) -> list[int]:
+def _is_a_layer(graph: Graph, layer: Layer) -> bool:
+    """A bare weighted sum may be part of any formula, in which a factor of 0 is no fault."""
+    return not layer.hinge and bool(layer.op or module_of(graph.values[layer.units[0][0].out]))
+
+
+def zero_labels(graph: Graph, layers: list[Layer]) -> list[int]:
     """The products in hinges of the form relu(1 − label·score) whose label is 0."""
     hinges, found = [each.out for layer in layers if layer.hinge for each in layer.activations], []
 

@@ -11,10 +11,10 @@ from functools import cached_property
 from autograd.analysis.structure.layers import Layer, layers_of
 from autograd.analysis.structure.loops import iterations_of
 from autograd.analysis.structure.network import Network, network_of
-from autograd.analysis.structure.neurons import Neurons, neurons_of
+from autograd.analysis.structure.neurons import Firing, Neurons, neurons_of
 from autograd.analysis.structure.samples import Samples, samples_of
 from autograd.analysis.structure.scopes import scopes_of
-from autograd.analysis.structure.targets import listed, targets_of
+from autograd.analysis.structure.targets import Target, listed, targets_of
 from autograd.analysis.wiring import Wiring
 from autograd.origin import Scope
 
@@ -26,6 +26,11 @@ class Structure:
     @cached_property
     def neurons(self) -> Neurons:
         return neurons_of(self._graph)
+
+    @cached_property
+    def firing_at(self) -> dict[int, Firing]:
+        """By its sum."""
+        return {firing.s: firing for firing in self.neurons.firings}
 
     @cached_property
     def layers(self) -> tuple[list[Layer], list[int]]:
@@ -42,7 +47,7 @@ class Structure:
         return samples_of(self._graph, self.network)
 
     @cached_property
-    def targets(self) -> list[str]:
+    def targets(self) -> list[Target]:
         return targets_of(self._graph, self.network, self.samples) if self.network else []
 
     @cached_property
@@ -51,7 +56,7 @@ class Structure:
         names = [f"sample {n}" for n in range(1, len(self.samples.ends) + 1)]
         for n, inputs in enumerate(self.network.inputs if self.network else ()):
             names[n] += f": {listed([same[0].data for same in inputs])}"
-            names[n] += f" → {self.targets[n]}" if self.targets[n] else ""
+            names[n] += f" → {self.targets[n].text}" if self.targets[n].text else ""
         return names
 
     @cached_property

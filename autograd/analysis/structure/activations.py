@@ -43,6 +43,14 @@ class Activation(NamedTuple):
         """The slope at which it counts as saturated, or as closed. Negative if it never does."""
         return FLAT * SQUASHES.get(self.op, 0) if self.op else -1.0
 
+    @property
+    def ailment(self) -> str:
+        """What it is called when it is flat on every sample."""
+        return "saturated" if self.op in SQUASHES else "dead"
+
+    def is_flat(self, graph: Wiring) -> bool:
+        return bool(self.op) and abs(slope(graph, self.entry, self.nodes)) <= self.flat_below
+
 
 def slope(graph: Wiring, entry: int, nodes: Iterable[int]) -> float:
     """The derivative of the last of `nodes` by `entry`, along paths that stay among them."""
@@ -94,8 +102,20 @@ def first_activation(graph: Wiring, entry: int, region: list[int]) -> Activation
             inside = {entry, *nodes}
             sealed = all(inside.issuperset(graph.users[j]) for j in inside - {i})
             if sealed or (known[1] in SQUASHES and not graph.operands[entry]):
-                return Activation(*known, entry, nodes)
+                return Activation(*known, entry, nodes + _times_one(graph, i))
     return None
+
+
+def _times_one(graph: Wiring, i: int) -> tuple[int, ...]:
+    """Many engines compute 1 / x as x⁻¹ · 1."""
+    user = graph.values[graph.users[i][0]] if len(graph.users[i]) == 1 and graph.foreign else None
+    by_one = (
+        user is not None
+        and user.op is ops.MUL
+        and graph.values[i].op is ops.POW
+        and any(graph.is_constant(v) and v.data == 1 for v in user.operands)
+    )
+    return tuple(graph.users[i]) if by_one else ()
 
 
 def behind(graph: Wiring, out: int, entry: int, region: Container[int]) -> tuple[int, ...]:

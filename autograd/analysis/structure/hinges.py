@@ -41,7 +41,8 @@ def _is_term(graph: Wiring, i: int) -> bool:
         if len(set(graph.users[i])) != 1:
             return False
         i = graph.users[i][0]
-        op, alone = graph.values[i].op, len(set(graph.operands[i])) == 1
-        if not (op in (ops.ADD, ops.TOTAL) or (alone and op in (ops.MUL, ops.DIV, ops.POW))):
+        op = graph.values[i].op
+        scales = op in (ops.MUL, ops.DIV, ops.POW) and len(set(graph.operands[i])) == 1
+        if not (scales or op in (ops.ADD, ops.TOTAL)):
             return False
     return True

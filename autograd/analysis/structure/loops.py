@@ -7,7 +7,7 @@ kinds once a turn, so in the order of creation a new turn begins when a kind com
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from autograd.analysis.structure.neurons import Neurons
 from autograd.analysis.structure.samples import SHARED, Samples
@@ -25,6 +25,8 @@ def iterations_of(graph: Wiring, neurons: Neurons, samples: Samples) -> dict[int
     kinds = {i: _kind(graph, i) for run in runs.values() for i in run}
     in_sums = {i for firing in neurons.firings for i in firing.nodes if i < firing.s}
     beat = _beat(graph, max(runs.values(), key=len, default=[]), kinds, in_sums)
+    if not graph.recorded_births:
+        return _by_distance(graph, runs.values(), kinds, beat)
     found = {}
     for run in runs.values() if beat else ():
         repeats = Counter(graph.sites[i] or kinds[i] for i in run)
@@ -37,6 +39,25 @@ def iterations_of(graph: Wiring, neurons: Neurons, samples: Samples) -> dict[int
                 seen.add(kinds[i])
             if repeats[graph.sites[i] or kinds[i]] > 1:
                 found[i] = turn
+    return found
+
+
+def _by_distance(
+    graph: Wiring, runs: Iterable[list[int]], kinds: dict[int, Hashable], beat: set[Hashable]
+) -> dict[int, int]:
+    """Where nothing saw the order: of one kind, the node furthest from the root came first."""
+    distances = [0] * len(graph)
+    for i in reversed(range(graph.root)):
+        distances[i] = 1 + max([distances[user] for user in graph.users[i]])
+    found = {}
+    for run in runs:
+        seen: Counter[Hashable] = Counter()
+        for i in sorted(run, key=lambda i: -distances[i]):
+            if kinds[i] in beat and any(
+                not graph.operands[j] and j not in graph.loose for j in graph.operands[i]
+            ):
+                found[i] = seen[kinds[i]]
+                seen[kinds[i]] += 1
     return found
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from autograd.analysis.structure.neurons import Firing
 from autograd.analysis.wiring import Wiring
 from autograd.engine import Value
-from autograd.ops import LITERAL
+from autograd.ops import LITERAL, LOG, other_factor
 from autograd.parameters import is_parameter
 
 
@@ -106,10 +106,12 @@ def _in_layers(
             depths[firing] = 0
         elif len(before) == 1 and (depth := before.pop()) is not None:
             depths[firing] = depth + 1
-        elif len(firing.inputs) > 1 and (firing.activation or firing.bias is not None):
-            return []
-        else:
+        elif len(firing.inputs) == 1 or any(x.op is LOG for x in firing.inputs.values()):
             continue  # part of the loss, such as Σ y·log p with Values for y
+        elif firing.s == graph.root and firing.bias is None and layers and _mixes_losses(firing):
+            continue
+        else:
+            return []
         layers[depths[firing]].append(firing)
     found = list(layers.values())
     neurons = [{firing.neuron for firing in layer} for layer in found]
@@ -118,6 +120,11 @@ def _in_layers(
     while len(found) > 1 and len(found[0]) > len(neurons[0]) and len(found[-1]) == len(neurons[-1]):
         del found[-1], neurons[-1]  # its "weights" differ from sample to sample: they are labels
     return found
+
+
+def _mixes_losses(firing: Firing) -> bool:
+    """As a·data + b·penalty does. A layer's inputs would all be made in one way."""
+    return len({x.op for x in firing.inputs.values()}) > 1
 
 
 def _is_most_of(graph: Wiring, layers: list[list[Firing]]) -> bool:
@@ -157,7 +164,9 @@ def _in_order(
 ) -> dict[Hashable, int]:
     """As they were computed. Where nothing saw that, a list of the predictions may tell."""
     held = [graph.holders.get(firing.out) for firing in outputs]
-    by_list = not graph.recorded_births and all(held)
+    lists = {holders[0].variable for holders in held if holders}
+    listed = sum(holders[0].variable in lists for holders in graph.holders.values())
+    by_list = not graph.recorded_births and all(held) and listed == len(outputs)
 
     def when(firing: Firing) -> int:
         return graph.holders[firing.out][0].rank if by_list else graph.born[firing.s]
@@ -197,3 +206,26 @@ def _same(a: Value | None, b: Value | None) -> bool:
     return a is b or (
         a is not None and b is not None and a.op is b.op is LITERAL and a.data == b.data
     )
+
+
+def weights_then(graph: Wiring, neurons: Iterable[Neuron]) -> dict[int, float]:
+    """Weights and biases as the forward pass saw them. An update may have changed them since."""
+    found: dict[int, float] = {}
+    for neuron in neurons:
+        firing = neuron.fired[0]
+        found |= {w: graph.values[w].data for w in neuron.weights}
+        for node in (graph.values[i] for i in firing.nodes if i <= firing.s):
+            for slot, operand in enumerate(node.operands):
+                other = other_factor(node.op, slot, len(node.operands))
+                if other is not None and graph.number.get(operand) in firing.inputs:
+                    found[graph.number[operand]] = (
+                        operand.data if graph.foreign else node.partials[other]
+                    )
+        if neuron.bias in graph.number and any(
+            found[w] != graph.values[w].data for w in neuron.weights
+        ):
+            rest = graph.values[firing.s].data - sum(
+                found[w] * x.data for w, x in firing.inputs.items()
+            )
+            found[graph.number[neuron.bias]] = rest * firing.bias_sign
+    return found

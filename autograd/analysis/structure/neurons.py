@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class Firing:
     activation: Activation | None  # it ends before `out` where dropout follows, say
     function: str  # what to call the way from `s` to `out`. Empty if it is linear
     neuron: frozenset[int]  # its weights, which are the same in all of a neuron's firings
+    bias_sign: int = 1  # −1 for a threshold, which is subtracted
 
 
 class Neurons(NamedTuple):
@@ -67,6 +68,8 @@ def neurons_of(graph: Wiring) -> Neurons:
         _firing(graph, s, each, regions[s], passed_on[s], weightiness) for s, each in sums.items()
     ]
 
+    firings = _with_biases(graph, firings)
+
     found = [firing.activation for firing in firings if firing.activation]
     for entry, region in regions.items():
         spelled = entry not in sums and any(graph.values[i].op is ops.EXP for i in region[:LONGEST])
@@ -79,6 +82,8 @@ def neurons_of(graph: Wiring) -> Neurons:
 
 def _is_neuron(graph: Wiring, s: int, whole: Sum) -> bool:
     """One product alone is a neuron only if it has a bias or an activation."""
+    if s in graph.by_the_way and graph.values[s].op is ops.MUL:
+        return False
     if len(whole.products) > 1 or (whole.bias is not None and may_be_weight(graph, whole.bias)):
         return True
     return any(built_in(graph, user) for user in graph.users[s])
@@ -99,15 +104,7 @@ def _firing(
         weight, x = (a, b) if first else (b, a)
         inputs[graph.number[weight]] = x
     bias = whole.bias
-    ones = [w for w, x in inputs.items() if not x.operands and x.data == 1]
-    if (
-        bias is None
-        and len(ones) == 1
-        and sum(not x.operands for x in inputs.values()) == 1 < len(inputs)
-    ):
-        del inputs[ones[0]]  # a bias that is written as the weight of a constant 1
-        bias = graph.values[ones[0]]
-    elif bias is None and whole.zero is not None and whole.zero.op is not ops.LITERAL:
+    if bias is None and whole.zero is not None and whole.zero.op is not ops.LITERAL:
         bias = whole.zero
 
     activation = first_activation(graph, s, region) or _unknown_activation(graph, s, region)
@@ -119,6 +116,55 @@ def _firing(
     function = activation.name if activation and activation.out == out else "f" if after else ""
     nodes = (*sorted(whole.nodes), *after)
     return Firing(s, out, inputs, bias, nodes, activation, function, frozenset(inputs))
+
+
+def _with_biases(graph: Wiring, firings: list[Firing]) -> list[Firing]:
+    """A weight whose input is always 1, or always −1, is a bias."""
+    neurons = defaultdict(list)
+    for firing in firings:
+        neurons[firing.neuron].append(firing)
+    found = {}
+    for weights, same in neurons.items():
+        inputs = same[0].inputs
+        fixed = [
+            w
+            for w, x in inputs.items()
+            if not x.operands and abs(x.data) == 1 and all(f.inputs[w].data == x.data for f in same)
+        ]
+        # On a sample or two an input can be 1 by chance. Then something else must tell.
+        sure = [
+            w
+            for w in fixed
+            if len(same) > 2
+            or _word(graph, w).startswith(("b", "th"))
+            or sum(not x.operands for x in inputs.values()) == 1
+            or any(
+                user in graph.by_the_way or graph.values[user].op is ops.SUB
+                for user in graph.users[w]
+            )
+        ]
+        if len(sure) == 1 < len(inputs) and all(
+            f.bias is None or (graph.is_constant(f.bias) and not f.bias.data) for f in same
+        ):
+            (w,) = sure
+            changes = {
+                "bias": graph.values[w],
+                "bias_sign": int(inputs[w].data),
+                "neuron": weights - {w},
+            }
+            for f in same:
+                others = {each: x for each, x in f.inputs.items() if each != w}
+                found[f] = replace(f, inputs=others, **changes)  # type: ignore[arg-type]
+    return [found.get(firing, firing) for firing in firings]
+
+
+def _word(graph: Wiring, leaf: int) -> str:
+    """The last name on the way to it: `w` for `n.layers[0].w[1]`."""
+    site = graph.sites[leaf]
+    path = graph.holders[leaf][0].path if leaf in graph.holders else site.target if site else ""
+    return re.sub(
+        r".*\.|\[.*", "", str(graph.values[leaf].label or path).rpartition("].")[2]
+    ).lower()
 
 
 def _unknown_activation(graph: Wiring, s: int, region: list[int]) -> Activation | None:
@@ -155,9 +201,7 @@ def _weightiness(
     @cache
     def score(leaf: Value) -> tuple[float, ...]:
         i = graph.number[leaf]
-        site = graph.sites[i]
-        path = graph.holders[i][0].path if i in graph.holders else site.target if site else ""
-        word = re.sub(r".*\.|\[.*", "", str(leaf.label or path).rpartition("].")[2]).lower()
+        word = _word(graph, i)
         hint = word.startswith(("w", "theta", "coef")) - word.startswith(("x", "in"))
         stays = len(neurons[identity(leaf)]) == 1
         uses = len(graph.users[i])

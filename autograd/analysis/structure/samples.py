@@ -10,7 +10,7 @@ from autograd import ops
 from autograd.analysis.structure.network import Network
 from autograd.analysis.wiring import Wiring
 
-SHARED, _NEITHER = -1, -2
+SHARED, _NEITHER, _WEIGHTS = -1, -2, -3
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,16 @@ def _ends(graph: Wiring, network: Network) -> list[list[int]]:
     """Follow each sample from its neurons to where it meets another, or the penalty."""
     of = [_NEITHER] * len(graph)
     for i in network.parameters:
-        of[i] = SHARED
+        of[i] = _WEIGHTS
+    sums = _terms(graph)[1]
     for neuron in (neuron for layer in network.layers for neuron in layer):
         for sample, firing in enumerate(neuron.firings):
             for i in firing.nodes if firing else ():
                 of[i] = sample
     for i, operands in enumerate(graph.operands):
         if of[i] == _NEITHER and (sources := {of[j] for j in operands} - {_NEITHER}):
+            # Weights alone are a penalty only if they are added to the loss.
+            sources = sources if i in sums else sources - {_WEIGHTS} or sources
             of[i] = sources.pop() if len(sources) == 1 else SHARED
     ends: list[list[int]] = [[] for _ in range(network.sample_count)]
     for i, sample in enumerate(of):
@@ -59,19 +62,24 @@ def _owners(graph: Wiring, ends: list[list[int]]) -> list[int]:
 
 def _like_terms(graph: Wiring) -> list[int]:
     """The terms of the root's sum that one expression made from the same weights, in order."""
-    groups: dict[Hashable, list[int]] = defaultdict(list)
-    for term in _terms(graph):
+    groups: dict[tuple[Hashable, str], list[int]] = defaultdict(list)
+    for term in _terms(graph)[0]:
         groups[graph.sites[term], graph.values[term].op.name].append(term)
     candidates = [
         terms for terms in groups.values() if len(terms) > 1 and _are_samples(graph, terms)
     ]
     most: list[int] = max(candidates, key=len, default=[])
+    op = graph.values[most[0]].op if most else None  # the same loss may be written on two lines
+    alike = [
+        term for (_, name), terms in groups.items() if op and name == op.name for term in terms
+    ]
+    most = alike if len(alike) > len(most) and _are_samples(graph, alike) else most
     return sorted(most, key=graph.born.__getitem__)
 
 
-def _terms(graph: Wiring) -> list[int]:
-    """What is added up, whatever is then done to the sums: a mean, a sign or a square root."""
-    terms, pending = [], [graph.root]
+def _terms(graph: Wiring) -> tuple[list[int], set[int]]:
+    """What is added up, and the sums, whatever is then done to them: a mean, a sign or a root."""
+    terms, sums, pending = [], set(), [graph.root]
     for top in pending:
         i = top
         while len(inner := [j for j in graph.operands[i] if graph.operands[j]]) == 1:
@@ -79,10 +87,11 @@ def _terms(graph: Wiring) -> list[int]:
                 break
             i = inner[0]
         if _adds(graph, i) and len(graph.users[i]) <= 1:
+            sums.add(i)
             pending += [j for j in graph.operands[i] if graph.operands[j]]
         else:
             terms.append(top)
-    return terms
+    return terms, sums
 
 
 def _adds(graph: Wiring, i: int) -> bool:

@@ -32,6 +32,9 @@ def scopes_of(graph: Wiring, network: Network | None) -> list[Scope | None]:
         inside = _until_distinct(steps)
         if inside[0][:1] and inside[0][0].startswith("["):  # an index alone is no name
             inside = [layer_steps[n][-1:] + each for each in inside]
+        outs = [graph.holders.get(neuron.fired[0].out) for neuron in layer]
+        if not all(layer_steps):  # weights such as w1 to w8, whose outputs may have names too
+            inside = [[held[0].path] if held and network.sample_count == 1 else [] for held in outs]
         entries: dict[tuple[int, Scope | None], Scope] = {}
         for neuron, own_name in zip(layer, _named(inside, "n")):
             for sample, firing in enumerate(neuron.firings):

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from autograd import ops
 from autograd.analysis.wiring import Wiring
-from autograd.engine import Value
+from autograd.engine import Value, literal
 
-_LINEAR = (ops.MUL, ops.ADD, ops.DOT, ops.TOTAL)
+_LINEAR = (ops.MUL, ops.ADD, ops.DOT, ops.TOTAL, ops.SUB)
+_MINUS_ONE = literal(-1)
 
 
 @dataclass
@@ -26,18 +27,21 @@ def sums_of(graph: Wiring) -> dict[int, Sum]:
     """By their result. A sum takes in those that only it uses, while it can be one neuron's."""
     sums: dict[int, Sum] = {}
     for i, node in enumerate(graph.values):
-        linear = node.op in _LINEAR and i not in graph.by_the_way
-        if linear and (whole := _joined(graph, i, sums)):
+        if node.op in _LINEAR and (whole := _joined(graph, i, sums)):
             sums[i] = whole
     return {i: each for i, each in sums.items() if each.products}
 
 
 def _joined(graph: Wiring, i: int, sums: dict[int, Sum]) -> Sum | None:
     xs, ys, addends = ops.factors(graph.values[i].op, graph.values[i].operands)
+    if graph.values[i].op is ops.SUB:  # w·x − θ, in which the threshold's input is −1
+        xs, ys, addends = addends[1:], [_MINUS_ONE], addends[:1]
+        if not addends[0].operands:
+            return None
     products = list(zip(xs, ys))
-    if not all(
-        a is not b and (may_be_weight(graph, a) or may_be_weight(graph, b)) for a, b in products
-    ):
+    if len({*xs, *ys}) < 2 * len(products):
+        return None
+    if not all(may_be_weight(graph, a) or may_be_weight(graph, b) for a, b in products):
         return None
     inner = [graph.number[v] for v in addends if v.operands]
     if not all(j in sums and len(graph.users[j]) == 1 for j in inner):
@@ -76,14 +80,14 @@ def _is_start(graph: Wiring, leaf: Value) -> bool:
 
 
 def _is_error(graph: Wiring, i: int, inner: list[int], sums: dict[int, Sum]) -> bool:
-    """Whether this is `output + (-target)`, which is how many engines subtract."""
+    """Whether this takes a target from an output, which many engines do as `out + (-target)`."""
     node = graph.values[i]
-    if node.op is not ops.ADD or not any(sums[j].products for j in inner):
+    if node.op not in (ops.ADD, ops.SUB) or not any(sums[j].products for j in inner):
         return False
-    if any(j in graph.by_the_way for j in graph.operands[i]):
-        return True
     onward = [graph.values[user] for user in graph.users[i]]
     is_loss = all(user.op in (ops.POW, ops.ABS) or user.operands == (node, node) for user in onward)
+    if node.op is ops.SUB or not graph.by_the_way.isdisjoint(graph.operands[i]):
+        return is_loss or any(sums[j].bias is not None for j in inner)
     return is_loss and any(
         (graph.is_constant(v) and v.data) or (v.op is ops.MUL and _is_negation(graph, v))
         for v in node.operands

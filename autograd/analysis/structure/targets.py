@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from autograd import ops
 from autograd.analysis.formatting import number
@@ -17,8 +18,14 @@ NEAR = 1e-9  # 0·log 0 is NaN, so a target is approached and not met
 MOST_SHOWN = 4
 
 
-def targets_of(graph: Wiring, network: Network, samples: Samples) -> list[str]:
-    """One for each sample, such as `-1`, `(0, 1)` or `class 3`. Empty where we cannot tell."""
+class Target(NamedTuple):
+    text: str = ""  # such as `-1`, `(0, 1)` or `class 3`. Empty where we cannot tell
+    numbers: Sequence[float] = ()  # one for each output, where it is a number that they should be
+    label: int | None = None  # where it is a class
+
+
+def targets_of(graph: Wiring, network: Network, samples: Samples) -> list[Target]:
+    """One for each sample."""
     inside = {i for layer in network.layers for n in layer for f in n.fired for i in f.nodes}
     losses = defaultdict(list)
     for i, sample in enumerate(samples.of):
@@ -28,7 +35,9 @@ def targets_of(graph: Wiring, network: Network, samples: Samples) -> list[str]:
     for sample in range(network.sample_count):
         outs = [f.out for neuron in network.layers[-1] if (f := neuron.firings[sample])]
         whole = len(outs) == len(network.layers[-1])
-        found.append(_target(graph, outs, losses[sample], samples.ends[sample]) if whole else "")
+        found.append(
+            _target(graph, outs, losses[sample], samples.ends[sample]) if whole else Target()
+        )
     return found
 
 
@@ -38,7 +47,7 @@ def listed(numbers: Sequence[float]) -> str:
     return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
 
 
-def _target(graph: Wiring, outs: list[int], nodes: list[int], ends: list[int]) -> str:
+def _target(graph: Wiring, outs: list[int], nodes: list[int], ends: list[int]) -> Target:
     """Empty if none of the usual guesses proves right."""
     after, errors = set(outs), []
     for i in nodes:
@@ -46,7 +55,7 @@ def _target(graph: Wiring, outs: list[int], nodes: list[int], ends: list[int]) -
             after.add(i)
     nodes = [i for i in nodes if i in after]
     if not nodes or not all(graph.values[i].op.value for i in nodes):
-        return ""
+        return Target()
     for out in outs:  # what is first added to each output, or taken from it
         i = out
         while graph.users[i] and graph.values[i := graph.users[i][0]].op in (ops.MUL, ops.NEG):
@@ -66,15 +75,15 @@ def _target(graph: Wiring, outs: list[int], nodes: list[int], ends: list[int]) -
     logs = any(graph.values[i].op in (ops.LOG, ops.LOG1P) for i in nodes)
     for guess in usual if logs and usual else guesses + usual:
         if _is_least(loss, guess, logs):
-            return listed(guess)
+            return Target(listed(guess), guess)
     if len(outs) == 1:
         low, high = loss([-SURE]), loss([SURE])
-        return (
-            "positive" if abs(high) < 1e-6 < low else "negative" if abs(low) < 1e-6 < high else ""
-        )
+        if abs(high) < 1e-6 < low:
+            return Target("positive", label=1)
+        return Target("negative", label=0) if abs(low) < 1e-6 < high else Target()
     sure = ([SURE * (j == k) for j in range(len(outs))] for k in range(len(outs)))
     right = [k for k, logits in enumerate(sure) if abs(loss(logits)) < 1e-3]
-    return f"class {right[0]}" if len(right) == 1 else ""
+    return Target(f"class {right[0]}", label=right[0]) if len(right) == 1 else Target()
 
 
 def _is_least(loss: Callable[[Sequence[float]], float], guess: list[float], logs: bool) -> bool:

@@ -149,7 +149,7 @@ class Debugger(cmd.Cmd):
         assert typed
         leaf = self.graph.find(typed[1])
         assert leaf is not None
-        self.graph = graph = replayed(self.graph, leaf, value)
+        self.graph = graph = replayed(self.graph, {leaf: value})
         self.record = backward_pass(graph)
         self.breakpoints = {each: read_breakpoint(each, graph) for each in self.breakpoints}
         show(f"Now {name(graph, graph.root)} = {number(graph.values[graph.root].data)}.")

@@ -16,6 +16,7 @@ import webbrowser
 from pathlib import Path
 from typing import Any
 
+from autograd.analysis.diagnose import examine
 from autograd.analysis.folding import fold
 from autograd.analysis.formatting import count, printable
 from autograd.analysis.graph import Graph
@@ -55,8 +56,11 @@ class Page:
             raise ValueError(f"{size}. {_WAY_ON}")
         self._record, self._quiz = backward_pass(graph), quiz
         self._title = f"The gradient of {printable(graph.names[graph.root], 60)}"
-        operations = javascript.operations(operations_in(graph))
-        self._html = assemble(self._title, content(self._record, quiz), operations)
+        self._assemble(content(self._record, quiz, examine(self._record)))
+
+    def _assemble(self, data: dict[str, Any]) -> None:
+        operations = javascript.operations(operations_in(self._record.graph))
+        self._html = assemble(self._title, data, operations)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the page, which needs no other file and no network."""
@@ -82,6 +86,9 @@ class Page:
 
     @functools.cached_property
     def _still(self) -> str:
+        return self._draw_still()
+
+    def _draw_still(self) -> str:
         """A quiz's picture must not hold the answers."""
         graph, grads = self._record.graph, self._record.grads
         if self._quiz:

@@ -11,17 +11,19 @@ import json
 import math
 import re
 from collections.abc import Hashable, Iterable
+from itertools import chain
 from typing import Any, TypeVar
 
 from autograd import ieee, ops
 from autograd.analysis import notation
-from autograd.analysis.diagnose import engine, examine
+from autograd.analysis.diagnose import engine
 from autograd.analysis.diagnose.fact import Fact, site_of
 from autograd.analysis.formatting import number, operation, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.maths import MATHML, Maths, is_one_symbol, write
 from autograd.analysis.source import Site
 from autograd.analysis.steps import BackwardPass
+from autograd.analysis.structure.network import weights_then
 from autograd.calculus import is_stale
 from autograd.capture.notebook import short_place
 from autograd.compiler.backends import javascript
@@ -43,10 +45,12 @@ class _Table(dict[Key, int]):
         return self.setdefault(key, len(self))
 
 
-def content(record: BackwardPass, quiz: bool) -> dict[str, Any]:
+def content(
+    record: BackwardPass, quiz: bool, facts: list[Fact], any_network: bool = False
+) -> dict[str, Any]:
     graph, structure = record.graph, record.graph.structure
     network = None if quiz else structure.network
-    network = network if network and network.is_worth_drawing else None
+    network = network if network and (network.is_worth_drawing or any_network) else None
     texts: _Table[str] = _Table({"": 0})
     # A literal is kept once for each number, as text since NaN is not equal to itself. A network's
     # inputs are kept apart, so that each can be edited.
@@ -60,13 +64,15 @@ def content(record: BackwardPass, quiz: bool) -> dict[str, Any]:
         return len(graph) + literals[repr(operand.data), input_number.get(operand, -1)]
 
     fixed = _why_fixed(graph)
+    then = weights_then(graph, chain.from_iterable(network.layers)) if network else {}
     as_recorded = bool(fixed) or any(map(_differs if graph.foreign else is_stale, graph.values))
     recorded = {
-        "value": _numbers(node.data for node in graph.values if as_recorded),
-        "local": _numbers(e.local for e in record.entries if as_recorded),
-        "contribution": _numbers(e.contribution for e in record.entries if as_recorded),
+        "value": json_numbers(
+            then.get(i, v.data) for i, v in enumerate(graph.values) if as_recorded
+        ),
+        "local": json_numbers(e.local for e in record.entries if as_recorded),
+        "contribution": json_numbers(e.contribution for e in record.entries if as_recorded),
     }
-    facts = examine(record)
     lines, spans = _source([*graph.sites, *(_site(graph, fact) for fact in facts)])
     findings = [
         {name: getattr(fact, name) for name in ("kind", "problem", "node", "message")}
@@ -120,15 +126,17 @@ def content(record: BackwardPass, quiz: bool) -> dict[str, Any]:
         "rules": list(map(json.loads, rules)),
         "network": network and network_content(graph, network, slot),
         "samples": structure.samples.ends,
-        "leaves": _numbers(graph.values[i].data for i in graph.leaves),
-        "literals": _numbers(float(text) for text, _ in literals),
+        "leaves": json_numbers(then.get(i, graph.values[i].data) for i in graph.leaves),
+        "literals": json_numbers(float(text) for text, _ in literals),
         "recorded": recorded if as_recorded else None,
         "parameters": packed(sorted(graph.weights) or graph.must_be_zero or graph.parameters, 1),
         "where": {i: printable(path) for i, path in graph.where.items() if path != graph.names[i]},
         "fixed": fixed,
         "remark": _remark(graph, editable=not (fixed or quiz)),
         "findings": findings,
-        "engine": {i: number(got) for i, got in engine.check(record).grads.items()},
+        "engine": {i: number(got) for i, got in engine.check(record).grads.items()}
+        if any(fact.kind == "engine" for fact in facts) and not any_network
+        else {},
         "questions": questions(record) if quiz else None,
         "texts": list(texts),
         "lines": lines,
@@ -192,7 +200,7 @@ def _remark(graph: Graph, editable: bool) -> str:
     return " ".join(said)
 
 
-def _numbers(numbers: Iterable[float]) -> list[float | str]:
+def json_numbers(numbers: Iterable[float]) -> list[float | str]:
     """JSON has no NaN or infinity, so they go as the text that JavaScript reads them from."""
     return [x if math.isfinite(x) else json.dumps(x) for x in numbers]
 

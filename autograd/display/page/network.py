@@ -7,7 +7,6 @@ from typing import Any
 
 from autograd.analysis.formatting import printable
 from autograd.analysis.graph import Graph
-from autograd.analysis.structure.activations import SQUASHES
 from autograd.analysis.structure.network import Network, Neuron
 from autograd.display.page.packing import packed
 from autograd.display.picture.columns import (
@@ -30,9 +29,10 @@ def network_content(graph: Graph, network: Network, slot: Callable[[Value], int]
             "name": printable((graph.paths[first.s] or [f"n{n}"])[-1], 40),
             "weights": packed(neuron.weights, 1),
             "bias": None if neuron.bias is None else slot(neuron.bias),
+            "biasSign": first.bias_sign,
             "function": printable(first.function, 20),
             "flatBelow": activation.flat_below if activation else -1,
-            "flat": "saturated" if activation and activation.op in SQUASHES else "dead",
+            "flat": activation.ailment if activation else "",
         }
 
     every = [neuron for layer in network.layers for neuron in layer]
@@ -48,7 +48,7 @@ def network_content(graph: Graph, network: Network, slot: Callable[[Value], int]
         "inputs": packed([same[0] for same in inputs], network.sizes[0]),
         "twins": {first: others for first, *others in inputs if others},
         "inputNames": input_names(graph, network),
-        "targets": graph.structure.targets,
+        "targets": [target.text for target in graph.structure.targets],
         "columns": [column._asdict() for column in columns],
         "loss": {"at": loss, "width": LOSS_WIDTH},
         "label": [LABEL_FROM, LABEL_TO],

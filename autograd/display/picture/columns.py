@@ -42,7 +42,7 @@ def columns_of(graph: Graph, network: Network) -> Columns:
     sizes = network.sizes
     height = PITCH * max(n if n <= MOST_WITH_NUMBERS else 4 for n in [2, *sizes])
     columns: list[Column] = []
-    right = 20.0
+    right, titles = 20.0, _layer_names(graph, network)
     for before, n, layer in zip([0, *sizes], sizes, [None, *network.layers]):
         style: Literal["numbers", "dots", "strip"] = (
             "numbers" if n <= MOST_WITH_NUMBERS else "dots" if n <= MOST_CIRCLES else "strip"
@@ -66,7 +66,7 @@ def columns_of(graph: Graph, network: Network) -> Columns:
         ]
         functions = {f.function for neuron in layer or () for f in neuron.fired}
         function = (functions.pop() or "linear") if len(functions) == 1 else ""
-        title = layer_name(graph, network, len(columns) - 1) if layer else "inputs"
+        title = titles[len(columns) - 1] if layer else "inputs"
         columns.append(
             Column(
                 title,
@@ -85,11 +85,10 @@ def columns_of(graph: Graph, network: Network) -> Columns:
     return Columns(columns, loss, (loss[0] + LOSS_WIDTH / 2 + 4, TOP + height))
 
 
-def layer_name(graph: Graph, network: Network, n: int) -> str:
-    path = graph.paths[network.layers[n][0].fired[0].s]
-    others = {graph.paths[layer[0].fired[0].s][-2:-1] for layer in network.layers}
-    distinct = len(others) == len(network.layers) and len(path) > 1
-    return printable(path[-2], 28) if distinct else f"layer{n}"
+def _layer_names(graph: Graph, network: Network) -> list[str]:
+    names = ["".join(graph.paths[layer[0].fired[0].s][-2:-1]) for layer in network.layers]
+    distinct = all(names) and len(set(names)) == len(names)
+    return [printable(name, 28) if distinct else f"layer{n}" for n, name in enumerate(names)]
 
 
 def input_names(graph: Graph, network: Network) -> list[str]:

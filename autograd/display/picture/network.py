@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from autograd.analysis.formatting import number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.paths import magnitude
-from autograd.analysis.structure.activations import SQUASHES, slope
-from autograd.analysis.structure.network import Network, Neuron
+from autograd.analysis.structure.network import Network, Neuron, weights_then
 from autograd.display.palette import LIGHT
 from autograd.display.picture.arrangement import blank_drawing
 from autograd.display.picture.columns import (
@@ -74,7 +73,10 @@ def draw_network(graph: Graph, shown: Shown, step: int | None = None) -> Drawing
         loss_x, loss_y, _rows(rows), LOSS_WIDTH, 24 * len(rows) + 10, fill, style="rounded,filled"
     )
 
-    notes = ["An edge is a weight: blue if positive, orange if negative.", shown.footnote]
+    stray = not shown.starred or any(
+        f.s in shown.starred for layer in network.layers for n in layer for f in n.fired[:1]
+    )
+    notes = ["An edge is a weight: blue if positive, orange if negative.", shown.footnote * stray]
     hidden = (
         n
         for layer, column in zip(network.layers, columns[1:])
@@ -176,8 +178,9 @@ def _neuron(
         column.x, y, _rows(rows), size, size, fill, shape="circle", color=outline, penwidth="1.5"
     )
     if neuron.bias is not None:
-        bias = font("b ", LIGHT.muted, 14) + font(
-            number(neuron.bias.data, 2), colour(neuron.bias.data), 14
+        b = weights_then(graph, [neuron]).get(graph.number.get(neuron.bias, -1), neuron.bias.data)
+        bias = font("b " if neuron.fired[0].bias_sign > 0 else "θ ", LIGHT.muted, 14) + font(
+            number(b, 2), colour(b), 14
         )
         drawing.text(column.x + column.half + 14, y - column.half + 8, bias, LIGHT.paper)
     if mark:
@@ -192,9 +195,9 @@ def _neuron(
 def _mark(graph: Graph, neuron: Neuron) -> str:
     """Whether it is flat on every sample."""
     every = [firing.activation for firing in neuron.fired]
-    if all(each and abs(slope(graph, each.entry, each.nodes)) <= each.flat_below for each in every):
-        return "saturated" if every[0] and every[0].op in SQUASHES else "dead"
-    return ""
+    return (
+        every[0].ailment if every[0] and all(each and each.is_flat(graph) for each in every) else ""
+    )
 
 
 def _dot(drawing: _Canvas, column: Column, y: float, fill: str, outline: str) -> None:
@@ -210,7 +213,8 @@ def _dot(drawing: _Canvas, column: Column, y: float, fill: str, outline: str) ->
 def _weights(
     drawing: _Canvas, graph: Graph, layer: list[Neuron], left: Column, right: Column
 ) -> None:
-    rows = [[graph.values[w].data for w in neuron.weights] for neuron in layer]
+    then = weights_then(graph, layer)
+    rows = [[then[w] for w in neuron.weights] for neuron in layer]
     largest, edge = _largest([w for row in rows for w in row]), right.x - right.half
     if right.weights == "map":  # a row for each neuron, level with it
         between = left.x + left.half + 24, edge - 10

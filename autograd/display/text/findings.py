@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograd.analysis.diagnose import examine
-from autograd.analysis.diagnose.fact import site_of
+from autograd.analysis.diagnose.fact import Fact, site_of
 from autograd.analysis.formatting import count
 from autograd.analysis.graph import Graph
 from autograd.analysis.source import Site
@@ -40,7 +40,9 @@ class Finding:
     line: int | None
     message: str
     _site: Site | None = field(compare=False)
+    _key: str = field(compare=False)  # the node's name in JSON
     cell: int | None = None  # in a notebook's file, where `line` counts within the cell
+    step: int | None = None  # in a training run, where it begins, from 1
 
     def __repr__(self) -> str:
         return "\n    ".join(
@@ -49,8 +51,10 @@ class Finding:
 
 
 class Findings(tuple[Finding, ...]):
+    ALL_CLEAR = "No problems found. That was one pass: to check a whole training run, use watch."
+
     def __repr__(self) -> str:
-        lines = [] if any(each.severity == "problem" for each in self) else ["No problems found."]
+        lines = [] if any(each.severity == "problem" for each in self) else [self.ALL_CLEAR]
         lines += map(repr, self[:MOST_SHOWN])
         if len(self) > MOST_SHOWN:
             lines.append(f"… and {count(len(self) - MOST_SHOWN, 'more finding')}")
@@ -58,10 +62,11 @@ class Findings(tuple[Finding, ...]):
 
 
 def findings_in(record: BackwardPass) -> Findings:
-    findings = []
-    for fact in examine(record):
-        node, site = record.graph.nodes[fact.node], site_of(record.graph, fact)
-        severity = "problem" if fact.problem else "note"
-        (file, cell), line = (split_cell(site.file), site.line) if site else ((None, None), None)
-        findings.append(Finding(fact.kind, severity, node, file, line, fact.message, site, cell))
-    return Findings(findings)
+    return Findings(finding_from(record.graph, fact) for fact in examine(record))
+
+
+def finding_from(graph: Graph, fact: Fact, step: int | None = None) -> Finding:
+    node, site, key = graph.nodes[fact.node], site_of(graph, fact), graph.keys[fact.node]
+    severity = "problem" if fact.problem else "note"
+    (file, cell), line = (split_cell(site.file), site.line) if site else ((None, None), None)
+    return Finding(fact.kind, severity, node, file, line, fact.message, site, key, cell, step)

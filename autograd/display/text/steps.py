@@ -9,6 +9,7 @@ from typing import Any, overload
 
 from autograd.analysis import maths, notation
 from autograd.analysis.diagnose import engine
+from autograd.analysis.diagnose.bookkeeping import is_mixed
 from autograd.analysis.diagnose.engine import EngineReport
 from autograd.analysis.diagnose.fact import site_of
 from autograd.analysis.formatting import count, number, printable
@@ -20,6 +21,10 @@ from autograd.capture.dialect import Dialect
 
 MOST_SHOWN = 30
 MOST_DEFINED = 12
+MIXED = (
+    "note (stale): a .data has changed since this graph was built, and your engine's rules read "
+    "the new number. So what follows mixes old and new. Run the forward pass again."
+)
 
 
 def steps(root: Any, *, dialect: Dialect | None = None) -> Steps:
@@ -138,4 +143,6 @@ def engine_notice(record: BackwardPass, report: EngineReport) -> list[str]:
     for fact in report.facts:
         first, *rest = paragraph(f"problem (engine): {fact.message}")
         lines += [first, *(f"    {line}" for line in rest + source_line(site_of(graph, fact)))]
+    if is_mixed(graph):
+        return [*lines, *paragraph(MIXED)]
     return [*lines, "What follows is the true calculation."] if lines else []

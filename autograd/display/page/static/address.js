@@ -3,12 +3,17 @@
 import { leaves, nodes, root } from "./data.js";
 import { inputTitles, leafName, network, sampleCount } from "./network.js";
 import { entryCount, opens, WHOLE } from "./places.js";
+import { lastMoment, training } from "./run.js";
 import { state, usuallyByLayer } from "./state.js";
 import { lastAt } from "./textbook.js";
 import { end } from "./timeline.js";
 
 export const hasAddress = location.protocol !== "about:"; // a notebook's frame has none
-const RESERVED = ["step", "present", "at", "in", "sample", "node", "by", "gradients"];
+const RESERVED = ["step", "present", "at", "in", "sample", "node", "by", "edges", "frame"];
+const EDGES = /** @type {const} */ (["gradients", "updates"]);
+const OURS = "stepgrad";
+/** Whether Back or Forward has led here. Those keep the edits, which a typed address replaces. */
+export const isRevisit = () => history.state === OURS;
 // Safari allows 100 changes in 30 seconds. After half of them, there is one a second.
 const [BURST, WINDOW, PAUSE] = [50, 30_000, 1000];
 
@@ -37,7 +42,9 @@ export function readAddress(start) {
     position: whole("step", end) ?? start,
     at: whole("at", lastAt) ?? 0,
     byLayer: parts.has("by") ? parts.get("by") === "layer" : usuallyByLayer,
-    gradients: parts.has("gradients"),
+    edges: EDGES.find((each) => each === parts.get("edges")) ?? "weights",
+    running: Boolean(training) && !parts.has("at") && !parts.has("step"),
+    moment: Math.max(0, whole("frame", lastMoment) ?? lastMoment),
     sample: sample ? sample - 1 : network && parts.get("sample") !== "all" ? 0 : null,
     presenting: parts.has("present"),
     chosen: chosen < 0 ? null : chosen,
@@ -48,15 +55,17 @@ export function readAddress(start) {
 function address() {
   const { place, sample, chosen } = state;
   const parts = [
-    state.network && ["at", state.at],
+    training && ["frame", state.moment],
+    !state.running && state.network && ["at", state.at],
     place !== WHOLE && ["in", place],
-    (place !== WHOLE || !state.network) && ["step", state.position],
+    !state.running && (place !== WHOLE || !state.network) && ["step", state.position],
     sample !== (network ? 0 : null) && ["sample", sample === null ? "all" : sample + 1],
     state.byLayer !== usuallyByLayer && ["by", state.byLayer ? "layer" : "neuron"],
+    state.edges !== "weights" && ["edges", state.edges],
     chosen !== null && ["node", leafName(chosen)],
     ...[...state.edits].map(([leaf, x]) => [keyOf(leaf), x]),
   ];
-  const flags = (state.gradients ? "&gradients" : "") + (state.presenting ? "&present" : "");
+  const flags = state.presenting ? "&present" : "";
   return `#${new URLSearchParams(parts.flatMap((part) => (part ? [part.map(String)] : [])))}${flags}`;
 }
 
@@ -64,7 +73,7 @@ function flush() {
   clearTimeout(waiting);
   waiting = 0;
   changes.push(performance.now());
-  history.replaceState(null, "", latest);
+  history.replaceState(OURS, "", latest);
 }
 
 export function writeAddress() {
@@ -80,5 +89,5 @@ export function leaveAddress() {
   if (!hasAddress) return;
   latest = address();
   flush();
-  history.pushState(null, "", latest);
+  history.pushState(OURS, "", latest);
 }

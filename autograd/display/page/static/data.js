@@ -16,15 +16,21 @@
  * @typedef {{title: string, function: string, style: string, x: number, ys: number[], half: number,
  *   weights: string, ports: number[], height: number}} Column
  * @typedef {{
- *   layers: {name: string, weights: Packed, bias: number | null, function: string, flatBelow: number, flat: string}[][],
+ *   layers: {name: string, weights: Packed, bias: number | null, biasSign: number, function: string, flatBelow: number, flat: string}[][],
  *   s: Packed, out: Packed, inputs: Packed, twins: Record<number, number[]>, inputNames: string[], targets: string[],
  *   columns: Column[], loss: {at: Point, width: number}, label: Point, size: Point,
  * }} Network
  * @typedef {{
+ *   unit: string, exact: boolean, loss: [number, number | string][], validation: [number, number | string][],
+ *   steps: number[], losses: Numbers, leaves: Packed, weights: string, grads: string, updates: string,
+ *   groups: {name: string, columns: Packed}[], points: [inputs: number[], target: number | null, label: number | null][],
+ *   findings: {kind: string, problem: boolean, message: string, step: number, line: string}[],
+ * }} Training
+ * @typedef {{
  *   nodes: Record<"kind" | "number" | "born" | "sample" | "turn", Packed>, operands: Packed,
  *   kinds: Kind[], rules: Rules[], texts: string[], leaves: Numbers, literals: Numbers,
  *   recorded: {value: Numbers, local: Numbers, contribution: Numbers} | null,
- *   network: Network | null, samples: number[][], parameters: Packed, where: Record<number, string>,
+ *   network: Network | null, training?: Training, samples: number[][], parameters: Packed, where: Record<number, string>,
  *   fixed: string, remark: string, findings: Finding[], engine: Record<number, string>,
  *   questions: Question[][] | null, lines: [string, string][],
  *   views: View[], entries: Record<"title" | "parent" | "view", Packed>, entryOf: Packed, weights: Packed, scopeTitles: string[],

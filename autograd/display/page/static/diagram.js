@@ -1,10 +1,21 @@
 // The network as circles in columns. columns.py has said where everything goes.
 
 import { setText } from "./cards.js";
-import { data, isLeaf, isLiteral, nodes, root } from "./data.js";
-import { setClasses, svg } from "./dom.js";
-import { numberText, tone } from "./format.js";
-import { fullName, inputNames, inputOf, inputTitles, isFlat, layers, neurons, numbersOf, shareOf } from "./network.js";
+import { data, isLiteral, nodes, root } from "./data.js";
+import { setClasses, setPixel, showPixels, svg } from "./dom.js";
+import { channelsOf, numberText, tone } from "./format.js";
+import {
+  biasLetter,
+  fullName,
+  inputNames,
+  inputOf,
+  inputTitles,
+  isFlat,
+  layers,
+  neurons,
+  numbersOf,
+  shareOf,
+} from "./network.js";
 import { backwardAt, forwardAt, lossAt } from "./textbook.js";
 
 /**
@@ -27,14 +38,23 @@ const strength = (x, largest) => (x === null ? 0 : Number.isFinite(x) ? Math.abs
 
 /** @param {Element} element @param {number | null} x */
 function setTone(element, x) {
-  for (const name of ["positive", "negative", "zero", "broken"]) element.classList.toggle(name, name === tone(x ?? 0));
+  if (element.classList.contains(tone(x ?? 0))) return;
+  element.classList.remove("positive", "negative", "zero", "broken");
+  element.classList.add(tone(x ?? 0));
 }
 
 export class Diagram {
   /** @param {import("./data.js").Network} network */
   constructor(network) {
     this.network = network;
-    this.view = { size: network.size, items: [] };
+    /** @param {Neuron} neuron @returns {import("./data.js").Item} */
+    const itemOf = ({ layer, place }) => {
+      const { x, ys, half, ports } = network.columns[layer + 1];
+      const labels = ports.length ? network.label[0] : 0;
+      return { at: [x - labels / 2, ys[place]], width: 2 * half + labels + 60, height: 2 * half, depth: 0 };
+    };
+    const lossItem = { ...network.loss, height: 100, depth: 0 };
+    this.view = { size: network.size, items: [...neurons.map(itemOf), lossItem] };
     /** What each shape stands for. @type {Map<Element, (event?: MouseEvent) => Target | null>} */
     this.targets = new Map();
     this.sample = 0;
@@ -154,9 +174,7 @@ export class Diagram {
       { class: `input ${column.style}`, transform: at },
       column.style === "numbers" ? box : this.makeDot(column),
     );
-    return this.standsFor(shape, () =>
-      this.sample >= 0 && isLeaf(inputOf(k, this.sample)) ? { leaf: inputOf(k, this.sample) } : null,
-    );
+    return this.standsFor(shape, () => (this.sample >= 0 ? { leaf: inputOf(k, this.sample) } : null));
   }
 
   /** @param {Neuron} neuron */
@@ -184,17 +202,10 @@ export class Diagram {
     return isLiteral(bias) ? shape : this.standsFor(shape, () => ({ leaf: bias }));
   }
 
-  /** @param {Beat} beat @param {boolean} gradients whether the edges show those, or the weights @param {number | null} chosen */
-  update(beat, gradients, chosen) {
+  /** @param {Beat} beat @param {Amounts} amounts @param {number | null} chosen */
+  update(beat, amounts, chosen) {
     const { frame, at, sample, lit } = beat;
     this.sample = sample ?? -1;
-    /** @type {Amounts} */
-    const amounts = (leaf, neuron) =>
-      !gradients
-        ? frame.value[leaf]
-        : at >= backwardAt(neuron) && !isLiteral(leaf)
-          ? shareOf(frame, leaf, sample)
-          : null;
     layers.forEach((layer, n) =>
       this.updateWeights(
         n,
@@ -204,11 +215,11 @@ export class Diagram {
       ),
     );
     for (const neuron of neurons) {
-      this.updateNeuron(neuron, beat);
+      if (!this.element.classList.contains("blank")) this.updateNeuron(neuron, beat);
       const [text, bias] = [this.biases[neuron.index].firstElementChild, neuron.bias];
       if (!text || bias === null) continue;
       const x = amounts(bias, neuron);
-      text.textContent = x === null ? "b" : `b ${numberText(x, 2)}`;
+      text.textContent = `${biasLetter(neuron)} ${x === null ? "" : numberText(x, 2)}`;
       setTone(text, x);
       this.biases[neuron.index].classList.toggle("chosen", bias === chosen);
     }
@@ -220,7 +231,9 @@ export class Diagram {
     const largest = largestOf(xs);
     this.inputs.forEach((shape, k) => {
       shape.classList.toggle("chosen", sample !== null && inputOf(k, sample) === chosen);
-      shape.querySelector(".name")?.replaceChildren(`${sample === null ? "mean " : ""}${inputNames[k]}`);
+      shape
+        .querySelector(".name")
+        ?.replaceChildren(`${sample === null && !document.body.matches(".running") ? "mean " : ""}${inputNames[k]}`);
       shape.querySelector(".amount")?.replaceChildren(numberText(xs[k], 3));
       shade(shape, xs[k], strength(xs[k], largest));
     });
@@ -231,12 +244,17 @@ export class Diagram {
       own === root || others.length
         ? ["", nodes.name[root], whole, ""]
         : [nodes.name[root], whole, "this sample", part];
+    this.showLoss(words);
+    setClasses(this.loss, { now: at === lossAt, waiting: at < lossAt });
+  }
+
+  /** @param {string[]} words four lines, of names and amounts by turns */
+  showLoss(words) {
     this.loss.querySelectorAll("text").forEach((text, n) => {
       const isName = words[0] ? n % 2 === 0 : n === 1;
       text.setAttribute("class", isName ? "name" : "amount");
       setText(text, words[n], isName ? "16px" : "20px", this.network.loss.width - 10);
     });
-    setClasses(this.loss, { now: at === lossAt, waiting: at < lossAt });
   }
 
   /** @param {number} n @param {(number | null)[][]} rows @param {Neuron[]} lit @param {number | null} chosen */
@@ -303,25 +321,11 @@ function outlineCell(map, layer, leaf) {
 
 /** A heat map, as an image with a pixel for each weight. @param {HTMLElement} map @param {(number | null)[][]} rows @param {number} largest */
 function paint(map, rows, largest) {
-  const canvas = Object.assign(document.createElement("canvas"), { width: rows[0].length, height: rows.length });
-  const [style, pixels] = [getComputedStyle(document.documentElement), new ImageData(canvas.width, canvas.height)];
-  /** @param {string} name */
-  const channels = (name) =>
-    [1, 3, 5].map((n) =>
-      parseInt(
-        style
-          .getPropertyValue(`--${name}`)
-          .trim()
-          .slice(n, n + 2),
-        16,
-      ),
-    );
-  const inks = Object.fromEntries(["positive", "negative", "broken"].map((name) => [name, channels(name)]));
+  const pixels = new ImageData(rows[0].length, rows.length);
   rows
     .flat()
-    .forEach((x, n) => x !== null && x !== 0 && pixels.data.set([...inks[tone(x)], 255 * strength(x, largest)], 4 * n));
-  canvas.getContext("2d")?.putImageData(pixels, 0, 0);
-  map.firstElementChild?.setAttribute("href", canvas.toDataURL());
+    .forEach((x, n) => x !== null && x !== 0 && setPixel(pixels, n, channelsOf(tone(x)), 255 * strength(x, largest)));
+  showPixels(map.children[0], pixels);
 }
 
 /** A target's numbers, for when it is pointed at. Those to come are left out. @param {Target} target @param {Beat} beat @param {Neuron} [owner] */
@@ -342,7 +346,7 @@ export function numbersOnDemand({ neuron, leaf }, { frame, at, sample }, owner) 
   const [numbers, mean] = [at >= forwardAt(neuron) && numbersOf(frame, neuron, sample), sample === null ? "mean " : ""];
   return [
     fullName(neuron),
-    ...(neuron.bias === null ? [] : [`b = ${numberText(frame.value[neuron.bias])}`]),
+    ...(neuron.bias === null ? [] : [`${biasLetter(neuron)} = ${numberText(frame.value[neuron.bias])}`]),
     ...(numbers ? [`${mean}s = ${numberText(numbers.s)}`, `${mean}out = ${numberText(numbers.out)}`] : []),
     ...(numbers && at >= backwardAt(neuron) ? [`${mean && "Σ"}δ = ${numberText(numbers.delta)}`] : []),
     ...(isFlat(frame, neuron, null) ? [`${neuron.flat} on every sample`] : []),

@@ -30,3 +30,18 @@ export const mathml = maker("1998/Math/MathML");
 export function setClasses(element, classes) {
   for (const [name, on] of Object.entries(classes)) element.classList.toggle(name, Boolean(on));
 }
+
+const scratch = document.createElement("canvas");
+
+/** @param {Element} image an SVG one @param {ImageData} pixels */
+export function showPixels(image, pixels) {
+  Object.assign(scratch, { width: pixels.width, height: pixels.height });
+  scratch.getContext("2d", { willReadFrequently: true })?.putImageData(pixels, 0, 0);
+  image.setAttribute("href", scratch.toDataURL());
+}
+
+/** @param {ImageData} pixels @param {number} n @param {number[]} ink @param {number} opacity up to 255 */
+export function setPixel({ data }, n, ink, opacity) {
+  for (let channel = 0; channel < 3; channel++) data[4 * n + channel] = ink[channel];
+  data[4 * n + 3] = opacity;
+}

@@ -1,13 +1,14 @@
 // Changing the numbers: a leaf, a nudge, or a step of descent.
 
-import { writeAddress } from "./address.js";
-import { nodes, root } from "./data.js";
+import { leaveAddress, writeAddress } from "./address.js";
+import { isLeaf, nodes, root } from "./data.js";
 import { byId, inputById } from "./dom.js";
 import { Fields, notchFor, shifted } from "./fields.js";
 import { numberText } from "./format.js";
 import { frameWith, given } from "./frame.js";
-import { choose } from "./moves.js";
+import { choose, restage } from "./moves.js";
 import { network } from "./network.js";
+import { WHOLE } from "./places.js";
 import { drawDescent } from "./plots.js";
 import { render, renderSamples } from "./stage.js";
 import { editable, state } from "./state.js";
@@ -65,3 +66,17 @@ export function descend() {
   edit(new Map([...state.edits, ...moved]), state.descent.length ? state.descent : [value[root]]);
   byId("descent-panel").scrollIntoView({ block: "nearest" });
 }
+
+/** Between the whole run and the pass of one step. Edits belong to that pass alone. @param {boolean} running */
+function turnTo(running) {
+  leaveAddress();
+  const edges = state.edges === "updates" ? "weights" : state.edges;
+  Object.assign(state, { running, edges, network: Boolean(network), place: WHOLE, at: 0, position: 0, pinned: [] });
+  takeEdits(new Map());
+  if (state.chosen !== null && isLeaf(state.chosen)) fields?.reveal(state.chosen);
+  restage();
+  writeAddress();
+}
+
+export const stepThrough = () => turnTo(false);
+export const backToRun = () => turnTo(true);

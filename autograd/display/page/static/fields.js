@@ -65,6 +65,12 @@ export class Fields {
     this.update();
   }
 
+  /** @param {number} leaf */
+  startTyping(leaf) {
+    this.inputs.get(leaf)?.focus({ preventScroll: true });
+    this.inputs.get(leaf)?.select();
+  }
+
   /** What is being typed is left alone. */
   update() {
     this.inputs.forEach((input, leaf) => {

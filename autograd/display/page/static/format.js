@@ -24,3 +24,20 @@ export function tone(x) {
   if (!Number.isFinite(x)) return "broken";
   return x > 0 ? "positive" : x < 0 ? "negative" : "zero";
 }
+
+/** @type {Map<string, number[]>} */
+const knownColours = new Map();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => knownColours.clear());
+
+/** A colour of the palette, as red, green and blue. Asking for a style is slow, so each is kept. @param {string} name */
+export function channelsOf(name) {
+  const colour = knownColours.has(name)
+    ? ""
+    : getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  if (colour)
+    knownColours.set(
+      name,
+      [1, 3, 5].map((n) => parseInt(colour.slice(n, n + 2), 16)),
+    );
+  return knownColours.get(name) ?? [0, 0, 0];
+}

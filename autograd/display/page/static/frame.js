@@ -5,8 +5,8 @@ import { operations } from "./operations.js";
 
 /**
  * @typedef {{value: Float64Array, grad: Float64Array, local: Float64Array, contribution: Float64Array,
- *   total: Float64Array, closed: Uint8Array}} Frame
- * The first two have a number for each node, and the others one for each step.
+ *   total: Float64Array, closed: Uint8Array, edited: number[]}} Frame
+ * The first two have a number for each node, and the next four one for each step.
  * @typedef {Map<number, number>} Edits the leaves that have another number
  */
 
@@ -16,6 +16,14 @@ export const given = new Float64Array(root + 1 + data.literals.length);
 leaves.forEach((leaf, n) => (given[leaf] = Number(data.leaves[n])));
 given.set(data.literals.map(Number), root + 1);
 const targets = Int32Array.from(steps.node, (_, step) => operandOf(step));
+
+let isFirstPass = true;
+
+/** Another step of a training run. @param {number[]} weights @param {Float64Array} numbers @param {boolean} first */
+export function takeWeights(weights, numbers, first) {
+  weights.forEach((leaf, n) => (given[leaf] = numbers[n]));
+  isFirstPass = first;
+}
 
 /** @param {number} node */
 export const operationOf = (node) => operations[nodes.rules[node].key];
@@ -49,7 +57,7 @@ export function valuesWith(edits, local) {
  */
 export function frameWith(edits) {
   const count = targets.length;
-  const recorded = edits.size ? null : data.recorded;
+  const recorded = edits.size || !isFirstPass ? null : data.recorded;
   const local = recorded ? Float64Array.from(recorded.local, Number) : new Float64Array(count);
   const value = recorded ? given.slice() : valuesWith(edits, local);
   if (recorded) value.set(recorded.value.map(Number));
@@ -67,5 +75,5 @@ export function frameWith(edits) {
     }
     total[step] = grad[operand];
   }
-  return { value, grad, local, contribution, total, closed };
+  return { value, grad, local, contribution, total, closed, edited: [...edits.keys()] };
 }

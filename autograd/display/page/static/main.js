@@ -1,9 +1,10 @@
 // The controls, and the start.
 
-import { hasAddress, readAddress, writeAddress } from "./address.js";
+import { hasAddress, isRevisit, readAddress, writeAddress } from "./address.js";
+import { Course, takeMoment } from "./course.js";
 import { data, isLeaf, steps } from "./data.js";
 import { byId, inputById } from "./dom.js";
-import { descend, edit, fields, nudge, takeEdits } from "./editing.js";
+import { backToRun, descend, edit, fields, nudge, stepThrough, takeEdits } from "./editing.js";
 import {
   choose,
   closePlace,
@@ -23,7 +24,7 @@ import {
 } from "./moves.js";
 import { showFindings } from "./panels.js";
 import { WHOLE } from "./places.js";
-import { firstStop, lastStop, nextStretch, onward } from "./route.js";
+import { finish, firstStop, lastStop, nextStretch, onward } from "./route.js";
 import { connectSearch } from "./search.js";
 import { camera, diagram, quiz, refit, stage } from "./stage.js";
 import { editable, state } from "./state.js";
@@ -41,18 +42,28 @@ function pin(path) {
   if (items.length) camera.include(items);
 }
 
+/** There would be none to see before the backward pass, or after the run. @param {"gradients" | "updates"} edges */
+function showOnEdges(edges) {
+  const moment = Math.min(state.moment, finish() - 1);
+  moveTo(state.running ? { edges, moment } : { edges, at: state.at > lossAt ? state.at : lastAt });
+}
+
 function present(on = !state.presenting) {
   state.presenting = on;
   refit();
   writeAddress();
 }
 
-function followAddress() {
+/** @param {Event} [event] */
+function followAddress(event) {
   const { edits, ...rest } = readAddress(quiz ? seed + 1 : 0);
   Object.assign(state, rest, { finding: null, pinned: [] });
-  takeEdits(edits);
+  const keeps = event && isRevisit() && !state.running;
+  takeMoment();
+  takeEdits(keeps ? state.edits : edits);
   if (state.chosen !== null && isLeaf(state.chosen)) fields?.reveal(state.chosen);
   restage();
+  if (keeps) writeAddress();
 }
 
 /** @param {KeyboardEvent} event */
@@ -88,9 +99,12 @@ const actions = {
   earlier: () => turnPlace(-1),
   later: () => turnPlace(1),
   switch: () => moveTo({ network: !state.network }),
-  "show-weights": () => moveTo({ gradients: false }),
-  // Before the backward pass there would be none to see.
-  "show-gradients": () => moveTo({ gradients: true, at: state.at > lossAt ? state.at : lastAt }),
+  "show-weights": () => moveTo({ edges: "weights" }),
+  "show-gradients": () => showOnEdges("gradients"),
+  "show-updates": () => showOnEdges("updates"),
+  "play-run": () => play(!isPlaying()),
+  "step-through": stepThrough,
+  "to-run": backToRun,
 };
 for (const [id, action] of Object.entries(actions)) {
   byId(id).onclick = (event) => {
@@ -99,7 +113,7 @@ for (const [id, action] of Object.entries(actions)) {
   };
 }
 byId("live").hidden = byId("descending").hidden = !editable;
-byId("remark").textContent = [data.remark, quiz ? "" : data.fixed].join(" ").trim();
+byId("weight").onchange = () => choose(Number(inputById("weight").value));
 byId("scrubber").oninput = () => jump(Number(inputById("scrubber").value));
 byId("sample").onchange = () =>
   pickSample(inputById("sample").value === "all" ? null : Number(inputById("sample").value));
@@ -111,6 +125,7 @@ hooks.onScene = () => stage.scene && connectCards(stage.scene);
 hooks.onLeaf = (leaf) => fields?.reveal(leaf);
 stage.links = { preview: (path) => stage.scene?.light(path ?? state.pinned), pin, visitShare, visitTurn };
 if (diagram) connectDiagram(diagram);
+if (data.training) stage.course = new Course(diagram, jump);
 connectSearch(visitMatch);
 showFindings(visitFinding);
 followAddress();

@@ -2,13 +2,14 @@
 
 import { leaveAddress, writeAddress } from "./address.js";
 import { READABLE } from "./camera.js";
+import { takeMoment } from "./course.js";
 import { data, firstStepFrom, isLeaf, isLiteral, nodes, steps, stepsInto } from "./data.js";
 import { byId } from "./dom.js";
-import { neuronAt, outputOf, owners, sumOf } from "./network.js";
+import { inputNames, inputOf, inputTitles, neuronAt, outputOf, owners, sumOf } from "./network.js";
 import { fitWorking } from "./panels.js";
 import { entryOf, nodesIn, opens, outsideOf, pathOf, wayTo, WHOLE } from "./places.js";
-import { finish, firstStop, here, matchingPosition, onward, stepInto, stopsIn } from "./route.js";
-import { camera, follow, openNeuron, quiz, refit, render, setStage, stage, turnToStep } from "./stage.js";
+import { clock, finish, firstStop, here, matchingPosition, onward, stepInto, stopsIn } from "./route.js";
+import { camera, diagram, follow, openNeuron, quiz, refit, render, setStage, stage, turnToStep } from "./stage.js";
 import { showsNetwork, state } from "./state.js";
 import { backwardAt, forwardAt, layerStops, lossAt } from "./textbook.js";
 import { computedAt, positionFor, positionOf, seed } from "./timeline.js";
@@ -23,8 +24,9 @@ export const isPlaying = () => player !== 0;
 
 /** @param {number} target @param {import("./data.js").Finding | null} finding */
 function go(target, finding = null) {
-  state[showsNetwork() ? "at" : "position"] = Math.max(0, Math.min(finish(), target));
+  state[clock()] = Math.max(0, Math.min(finish(), target));
   state.finding = finding;
+  if (state.running) takeMoment();
   turnToStep();
   render();
   follow();
@@ -40,12 +42,13 @@ export function jump(target, finding = null) {
 /** @param {boolean} on */
 export function play(on) {
   clearInterval(player);
-  byId("play").textContent = on ? "Pause" : "Play";
+  byId("play").textContent = byId("play-run").textContent = on ? "Pause" : "Play";
   const tick = () => {
     go(onward(1) === here() ? firstStop() : onward(1));
     if (onward(1) === here() || quiz?.hiddenAt(state.position)) play(false);
   };
-  player = on ? setInterval(tick, finish() > 200 && state.place === WHOLE ? 300 : 1400) : 0;
+  const usual = finish() > 200 && state.place === WHOLE ? 300 : 1400;
+  player = on ? setInterval(tick, state.running ? Math.max(33, Math.min(400, 8000 / finish())) : usual) : 0;
   if (on) tick();
 }
 
@@ -72,7 +75,7 @@ export function moveTo(changes) {
   if (elsewhere) leaveAddress();
   Object.assign(state, { finding: null }, changes);
   const sample = state.place === WHOLE ? -1 : nodes.sample[nodesIn[state.place].at(-1) ?? 0];
-  if (sample >= 0) state.sample = sample;
+  if (sample >= 0 && !(state.network && state.sample === null)) state.sample = sample;
   if (elsewhere) restage();
   else {
     render(true);
@@ -86,11 +89,15 @@ export function openAsGraph(neuron) {
   const sample = [state.sample ?? 0, ...data.samples.keys()].find((each) => sumOf(neuron, each) >= 0) ?? 0;
   const [s, out] = [sumOf(neuron, sample), outputOf(neuron, sample)];
   const position = state.at > lossAt ? positionOf(stepsInto[s].at(-1) ?? firstStepFrom[s]) : computedAt[out];
-  if (opens(entryOf[s])) moveTo({ place: entryOf[s], position });
+  moveTo(opens(entryOf[s]) ? { place: entryOf[s], position } : { network: false, position });
   byId("close-scope").focus({ preventScroll: true });
 }
 
-export const closePlace = () => moveTo({ place: state.network ? WHOLE : outsideOf(state.place) });
+export function closePlace() {
+  const open = openNeuron();
+  moveTo({ place: state.network ? WHOLE : outsideOf(state.place) });
+  if (open && showsNetwork()) diagram?.neurons[open.neuron.index].focus({ preventScroll: true });
+}
 
 /** To the next entry of the same kind, or the one before. @param {number} direction */
 export function turnPlace(direction) {
@@ -102,7 +109,7 @@ export function turnPlace(direction) {
 export function pickSample(sample) {
   const open = openNeuron();
   const place = open && sample !== null ? entryOf[sumOf(open.neuron, sample)] : undefined;
-  if (place !== undefined) return moveTo({ place, position: matchingPosition(state.place, place), pinned: [] });
+  if (place !== undefined) return moveTo({ place, sample, position: matchingPosition(state.place, place), pinned: [] });
   moveTo({ sample, pinned: [], ...(open ? { place: WHOLE, network: true } : {}) });
 }
 
@@ -111,6 +118,10 @@ export function choose(node) {
   const before = state.chosen;
   Object.assign(state, { chosen: node, pinned: [] });
   turnToChosen();
+  if (state.running) {
+    render();
+    return writeAddress();
+  }
   if (node !== null && isLeaf(node)) hooks.onLeaf(node);
   render(true);
   writeAddress();
@@ -174,7 +185,10 @@ export function visitMatch({ node, entry }) {
     });
   }
   if (node === undefined) return;
-  if (!(showsNetwork() && owners.has(node))) {
+  if (inputTitles.has(node) && (showsNetwork() || isLiteral(node))) {
+    const sample = [...data.samples.keys()].find((each) => inputNames.some((_, k) => inputOf(k, each) === node));
+    moveTo({ network: true, place: WHOLE, sample });
+  } else if (!(showsNetwork() && owners.has(node))) {
     // A leaf is best seen where it is used.
     const use = stepInto(node, (user) => nodes.sample[user] === state.sample) ?? stepsInto[node].at(-1);
     const byUse = isLeaf(node) && use !== undefined;

@@ -2,10 +2,11 @@
 
 import { data, isLeaf, nodes, operandOf, steps, stepsFrom, stepsInto, unpacked } from "./data.js";
 import { numberText } from "./format.js";
+import { dotted } from "./places.js";
 
 /**
  * @typedef {import("./frame.js").Frame} Frame
- * @typedef {{index: number, layer: number, place: number, name: string, weights: number[], bias: number | null,
+ * @typedef {{index: number, layer: number, place: number, name: string, weights: number[], bias: number | null, biasSign: number,
  *   function: string, flatBelow: number, flat: string}} Neuron
  * @typedef {number | null} Sample null stands for all together
  */
@@ -48,7 +49,7 @@ export const owners = new Map(
 );
 
 /** @param {Neuron} neuron */
-export const fullName = (neuron) => `${network?.columns[neuron.layer + 1].title}.${neuron.name}`;
+export const fullName = (neuron) => dotted([network?.columns[neuron.layer + 1].title ?? "", neuron.name]);
 
 /** The neuron of which a node is the sum, the output or a step between. @param {number} node */
 export function neuronAt(node) {
@@ -98,6 +99,15 @@ export function shareOf(frame, leaf, sample) {
   return share;
 }
 
+/** Empty once another of the sample's own leaves has been edited: it may be the target. @param {Frame} frame @param {number} sample */
+export const targetOf = ({ edited }, sample) =>
+  edited.some((leaf) => nodes.sample[leaf] === sample && !inputTitles.has(leaf) && !owners.has(leaf))
+    ? ""
+    : (network?.targets[sample] ?? "");
+
+/** A threshold is subtracted. @param {Neuron} neuron */
+export const biasLetter = (neuron) => (neuron.biasSign > 0 ? "b" : "θ");
+
 /** Such as `sample 2: (0, 1) → 1`. @param {Frame} frame @param {number} sample */
 export function sampleName(frame, sample) {
   if (!network) return `sample ${sample + 1}`;
@@ -105,5 +115,5 @@ export function sampleName(frame, sample) {
     .slice(0, inputNames.length > 4 ? 3 : 4)
     .map((_, k) => numberText(frame.value[inputOf(k, sample)], 3));
   const listed = inputNames.length === 1 ? shown[0] : `(${shown.join(", ")}${inputNames.length > 4 ? ", …" : ""})`;
-  return `sample ${sample + 1}: ${listed}${network.targets[sample] && ` → ${network.targets[sample]}`}`;
+  return `sample ${sample + 1}: ${listed}${targetOf(frame, sample) && ` → ${targetOf(frame, sample)}`}`;
 }

@@ -21,8 +21,10 @@ export function chainOf(entry) {
   return chain;
 }
 
+/** As in graph.py. @param {string[]} path */
+export const dotted = (path) => path.filter((name, n) => !path[n + 1]?.startsWith(`${name}[`)).join(".");
 /** @param {number} entry */
-export const pathOf = (entry) => chainOf(entry).map(titleOf).join(".");
+export const pathOf = (entry) => dotted(chainOf(entry).map(titleOf));
 
 /** @type {number[][]} */
 export const nodesIn = titles.map(() => []);

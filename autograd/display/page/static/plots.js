@@ -81,7 +81,7 @@ export function drawCurve(leaf, edits, frame) {
   const heights = [y, ...(ends[1] - ends[0] > 4 * (bulk[1] - bulk[0]) ? bulk : ends)].filter(Number.isFinite);
   const [left, right] = [curve.points[0][0], curve.points[SAMPLES][0]];
   const [low, high] = heights.length ? [Math.min(...heights), Math.max(...heights)] : [0, 1];
-  plot("curve", curve.points, [left, right], [low, high], nodes.name[leaf], (place) => {
+  plot("curve", curve.points, [left, right], [low, high], nodes.name[leaf].replace(/.*\./, ""), (place) => {
     if (!Number.isFinite(y)) return [];
     const reach = Math.min((right - left) / 4, (high - low || 1) / Math.abs(slope));
     const [from, to] = [-reach, reach].map((run) => place([x + run, y + slope * run]));

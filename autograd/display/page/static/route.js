@@ -2,12 +2,15 @@
 
 import { isLeaf, steps, stepsFrom, stepsInto } from "./data.js";
 import { chainOf, entryOf, nodesIn, WHOLE } from "./places.js";
+import { lastMoment } from "./run.js";
 import { showsNetwork, state } from "./state.js";
 import { lastAt, layerStops } from "./textbook.js";
 import { computedAt, end, nodeAt, positionOf, seed } from "./timeline.js";
 
-export const here = () => (showsNetwork() ? state.at : state.position);
-export const finish = () => (showsNetwork() ? lastAt : end);
+/** Which of the three timelines is in use. */
+export const clock = () => (state.running ? "moment" : showsNetwork() ? "at" : "position");
+export const here = () => state[clock()];
+export const finish = () => ({ moment: lastMoment, at: lastAt, position: end })[clock()];
 
 let known = { entry: WHOLE, stops: [0] };
 
@@ -24,6 +27,7 @@ export function stopsIn(entry) {
 
 /** Null where every position is one. */
 function stops() {
+  if (state.running) return null;
   if (showsNetwork()) return state.byLayer ? layerStops : null;
   return state.place === WHOLE ? null : stopsIn(state.place);
 }

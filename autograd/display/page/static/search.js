@@ -2,13 +2,14 @@
 
 import { byBirth, data, nodes } from "./data.js";
 import { byId, html, inputById } from "./dom.js";
+import { inputTitles } from "./network.js";
 import { chainOf, entryCount, nodesIn, opens, pathOf } from "./places.js";
 
 /** @typedef {{name: string, node?: number, entry?: number}} Match */
 
 const AT_A_TIME = 100; // more are listed as the list is scrolled
 /** @param {string} text */
-const plain = (text) => text.toLowerCase().replace(/[ "']/g, "");
+const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[ "']/g, "");
 
 /** @type {(Match & {key: string})[]} */
 let everything = [];
@@ -21,6 +22,9 @@ function listEverything() {
     ...[...scopes]
       .sort(([, a], [, b]) => chainOf(a).length - chainOf(b).length || byBirth(nodesIn[a][0], nodesIn[b][0]))
       .map(([name, entry]) => ({ name, entry, key: plain(name) })),
+    ...[...inputTitles]
+      .filter(([node, name]) => name !== nodes.name[node])
+      .map(([node, name]) => ({ name, node, key: plain(name) })),
     ...[...nodes.name.keys()]
       .sort(byBirth)
       .map((node) => ({ name: nodes.name[node], node, key: plain(`${nodes.name[node]}\n${data.where[node] ?? ""}`) })),

@@ -1,6 +1,6 @@
 // A gradient split by sample and by iteration, as in shares.py, with a chart and rows for each.
 
-import { data, nodes, operandOf, root, steps, stepsFrom, stepsInto } from "./data.js";
+import { data, nodes, root, steps, stepsInto } from "./data.js";
 import { html, svg } from "./dom.js";
 import { numberText, tone } from "./format.js";
 
@@ -23,13 +23,15 @@ export function bySample(frame, target) {
   if (!data.samples.length || nodes.sample[target] >= 0) return null;
   const [parts, slopes] = [data.samples.map(() => 0), new Map([[target, 1]])];
   let reached = false;
-  for (const node of downstreamOf([target]).slice(1)) {
-    const open = stepsFrom(node).filter((step) => slopes.has(operandOf(step)) && !frame.closed[step]);
-    const slope = open.reduce((sum, step) => sum + frame.local[step] * (slopes.get(operandOf(step)) ?? 0), 0);
-    const isEnd = data.samples[nodes.sample[node]]?.includes(node);
-    reached ||= isEnd;
-    if (open.length && isEnd) parts[nodes.sample[node]] += frame.grad[node] * slope;
-    else if (open.length) slopes.set(node, slope);
+  for (const node of downstreamOf([target], (each) => nodes.sample[each] >= 0)) {
+    const slope = slopes.get(node);
+    for (const step of stepsInto[node]) {
+      const [user, sample] = [steps.node[step], nodes.sample[steps.node[step]]];
+      reached ||= sample >= 0;
+      if (slope === undefined || frame.closed[step]) continue;
+      if (sample >= 0) parts[sample] += frame.contribution[step] * slope;
+      else slopes.set(user, (slopes.get(user) ?? 0) + frame.local[step] * slope);
+    }
   }
   const rest = slopes.get(root) ?? null;
   return reached && (parts.length > 1 || rest !== null) ? { parts, rest } : null;

@@ -4,16 +4,17 @@ import { Camera, READABLE } from "./camera.js";
 import { data, isLeaf, isLiteral, nodes, root } from "./data.js";
 import { Diagram } from "./diagram.js";
 import { byId, html, inputById } from "./dom.js";
-import { network, neuronAt, sampleCount, sampleName, sumOf } from "./network.js";
+import { network, neuronAt, neurons, sampleCount, sampleName, shareOf, sumOf } from "./network.js";
 import { describe, fitWorking, paragraph, showSource } from "./panels.js";
 import { entryOf, likesOf, nodesIn, pathOf, placeAt, shortenNamesIn, WHOLE } from "./places.js";
 import { drawCurve } from "./plots.js";
 import { Quiz } from "./quiz.js";
 import { finish, here, onward, stretchOf } from "./route.js";
+import { lastMoment, momentName, training } from "./run.js";
 import { drawCloseUp, partnerOf, Scene } from "./scene.js";
 import { beat, editable, showsNetwork, state } from "./state.js";
-import { describeBeat, exampleIn, inTextbookTerms, lossAt } from "./textbook.js";
-import { gradientAt, momentAt } from "./timeline.js";
+import { backwardAt, describeBeat, exampleIn, inTextbookTerms, lossAt } from "./textbook.js";
+import { end, gradientAt, momentAt } from "./timeline.js";
 import { showWhy } from "./why.js";
 
 export const diagram = network && new Diagram(network);
@@ -24,6 +25,8 @@ export const stage = {
   likes: [],
   /** @type {import("./why.js").Links | null} */
   links: null,
+  /** @type {import("./course.js").Course | null} */
+  course: null,
 };
 export const camera = new Camera(byId("graph"), diagram ?? new Scene(placeAt(WHOLE)));
 export const quiz = data.questions && new Quiz(data.questions, state.frame, () => render(true));
@@ -36,6 +39,19 @@ export function openNeuron() {
   return neuron && last !== undefined ? { neuron, sample: nodes.sample[last] } : null;
 }
 
+function passRemark() {
+  if (!training) return "";
+  if (data.fixed) return `This is the pass of ${momentName(0)}.`;
+  const when = state.moment === lastMoment ? momentName(lastMoment) : `of ${momentName(state.moment)}`;
+  const samples =
+    training.exact || (!state.moment && training.unit === "step")
+      ? ""
+      : training.unit === "step"
+        ? ", on the samples of step 1"
+        : ", on some of the rows";
+  return `These are the weights ${when}${samples}.`;
+}
+
 /** Put the network, or the open place, on the stage. */
 export function setStage() {
   const { place } = state;
@@ -44,6 +60,11 @@ export function setStage() {
   if (!stage.likes.includes(place)) stage.likes = place === WHOLE ? [] : likesOf(place);
   for (const { node, problem } of data.findings) stage.scene?.flag(node, problem);
   document.body.classList.toggle("network", showsNetwork());
+  document.body.classList.toggle("running", state.running);
+  byId("to-run").hidden = !training || state.running;
+  byId("remark").textContent = state.running
+    ? ""
+    : [passRemark(), data.remark, quiz ? "" : data.fixed].join(" ").trim();
   byId("place").hidden = place === WHOLE;
   byId("close-scope").textContent = `Close ${pathOf(place)}`;
   byId("likes").hidden = stage.likes.length < 2 || Boolean(state.network && openNeuron());
@@ -59,21 +80,28 @@ export function setStage() {
 /** Each card of several turns to the instance that goes with this step. */
 export function turnToStep() {
   const { position, step, node, operand } = now();
-  if (position) stage.scene?.turnTo(step === null || operand === null ? [node] : [operand, node, partnerOf(step)]);
+  if (position && !state.running)
+    stage.scene?.turnTo(step === null || operand === null ? [node] : [operand, node, partnerOf(step)]);
 }
 
 export function render(withWhy = Boolean(quiz)) {
+  for (const each of ["weights", "gradients", "updates"])
+    byId(`show-${each}`).ariaPressed = String(state.edges === each);
+  if (state.running) {
+    stage.course?.render();
+    return stage.scene?.update(momentAt(state.frame, end), false);
+  }
   const { title, working, said, scope, span } = stage.scene ? renderGraph(stage.scene) : renderNetwork();
-  const [position, end] = [here(), finish()];
+  const [position, last] = [here(), finish()];
   byId("step-title").textContent = title;
   byId("working").replaceChildren(...working);
-  byId("counter").textContent = `${scope ? `${scope} · ` : ""}${position} / ${end}`;
-  byId("announcer").textContent = `Step ${position} of ${end}. ${title}. ${said}`;
+  byId("counter").textContent = `${scope ? `${scope} · ` : ""}${position} / ${last}`;
+  byId("announcer").textContent = `Step ${position} of ${last}. ${title}. ${said}`;
   inputById("scrubber").value = String(position);
-  byId("scrubber").setAttribute("aria-valuetext", `${position} of ${end}: ${title}`);
+  byId("scrubber").setAttribute("aria-valuetext", `${position} of ${last}: ${title}`);
   for (const id of ["first", "previous"]) byId(id).ariaDisabled = String(onward(-1) === position);
   for (const id of ["next", "last", "skip"]) byId(id).ariaDisabled = String(onward(1) === position);
-  inputById("sample").value = String(state.sample ?? "all");
+  inputById("sample").value = String(openNeuron()?.sample ?? state.sample ?? "all");
   showSource(state.finding ? state.finding.span : span);
   if (withWhy) renderChosen();
   fitWorking(state.presenting);
@@ -109,10 +137,12 @@ function renderGraph(scene) {
 function renderNetwork() {
   const current = beat();
   const [neuron, sample] = [exampleIn(current), state.sample ?? 0];
-  diagram?.update(current, state.gradients, state.chosen);
+  /** @type {import("./diagram.js").Amounts} */
+  const gradients = (leaf, owner) =>
+    state.at >= backwardAt(owner) && !isLiteral(leaf) ? shareOf(state.frame, leaf, state.sample) : null;
+  diagram?.element.classList.remove("blank");
+  diagram?.update(current, state.edges === "weights" ? (leaf) => state.frame.value[leaf] : gradients, state.chosen);
   byId("near").hidden = true;
-  byId("show-weights").ariaPressed = String(!state.gradients);
-  byId("show-gradients").ariaPressed = String(state.gradients);
   inputById("pace").value = state.byLayer ? "layer" : "neuron";
   const node = neuron ? sumOf(neuron, sample) : state.at === lossAt ? data.samples[sample][0] : root;
   return { ...describeBeat(current, editable), scope: "", span: nodes.span[node] ?? null };
@@ -148,6 +178,11 @@ export function renderSamples() {
 }
 
 export function follow(glide = true) {
+  if (state.running) return;
+  if (!stage.scene) {
+    const neuron = exampleIn(beat()) ?? (state.at ? undefined : neurons[0]);
+    return camera.follow([neuron?.index ?? neurons.length], glide);
+  }
   const { node, operand } = now();
   const items = [operand ?? node, node].map((each) => stage.scene?.itemOf(each) ?? -1);
   camera.follow(
@@ -160,6 +195,11 @@ export function refit() {
   document.body.classList.toggle("presenting", state.presenting);
   byId("present").ariaPressed = String(state.presenting);
   fitWorking(state.presenting);
-  camera.fit(stage.scene ? READABLE : undefined);
+  if (state.running) {
+    stage.course?.layOut();
+    return camera.fit();
+  }
+  // A big network is shown whole, unless the screen is so small that nothing could be read.
+  camera.fit(stage.scene ? READABLE : byId("stage").clientWidth < 900 ? 0.55 : undefined);
   follow(false);
 }

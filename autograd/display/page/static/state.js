@@ -10,6 +10,10 @@ export const editable = !data.fixed && !data.questions;
 export const usuallyByLayer = neurons.length > 12;
 
 export const state = {
+  /** Whether a whole training run is on show, and not one pass. */
+  running: Boolean(data.training),
+  /** Which of the run's frames. */
+  moment: 0,
   /** Whether closing everything leads to the network, and not to the whole scalar graph. */
   network: Boolean(network),
   /** The entry into a scope that is open. */
@@ -19,7 +23,8 @@ export const state = {
   /** On the network's. */
   at: 0,
   byLayer: usuallyByLayer,
-  gradients: false,
+  /** What the edges show. @type {"weights" | "gradients" | "updates"} */
+  edges: "weights",
   /** @type {import("./network.js").Sample} */
   sample: network ? 0 : null,
   presenting: false,

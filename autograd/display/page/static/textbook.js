@@ -6,6 +6,7 @@ import { html, mathml } from "./dom.js";
 import { numberText } from "./format.js";
 import { amount, equation, fraction, placed, PRODUCT, result, row, sign, workingTable } from "./maths.js";
 import {
+  biasLetter,
   feederOf,
   fullName,
   layers,
@@ -16,6 +17,7 @@ import {
   samplesOf,
   slopeOf,
   sumOf,
+  targetOf,
 } from "./network.js";
 
 /**
@@ -85,7 +87,12 @@ function forward({ value }, neuron, sample) {
     product(value[neuron.weights[k]], value[feederOf(neuron, k, sample)]),
   );
   const bias =
-    neuron.bias === null ? [] : [[symbol("b")], [factor(value[neuron.bias])]].map((each) => [sign("+"), each]);
+    neuron.bias === null
+      ? []
+      : [[symbol(biasLetter(neuron))], [factor(value[neuron.bias])]].map((each) => [
+          sign(neuron.biasSign > 0 ? "+" : "−"),
+          each,
+        ]);
   const sum = equation(
     symbol("s"),
     "=",
@@ -140,7 +147,8 @@ function weightsRow({ value, grad }, neuron, sample) {
   );
   const isAll = data.samples.length === 1 && data.samples[0][0] === root;
   const sides = [row(symbol("δ"), sign("·"), symbol("x")), inNumbers, vector(xs.map((x) => result(delta * x, 3)))];
-  const bias = neuron.bias === null || isLiteral(neuron.bias) ? [] : aside("and b gets δ");
+  const bias =
+    neuron.bias === null || isLiteral(neuron.bias) ? [] : aside(neuron.biasSign > 0 ? "and b gets δ" : "and θ gets −δ");
   return ["Weights", [equation(derivative(symbol("w")), isAll ? "=" : "+=", ...sides), bias]];
 }
 
@@ -172,12 +180,13 @@ function backwardForAll(frame, neuron) {
 }
 
 /** @param {Beat} beat @returns {import("./maths.js").Row[]} */
-function lossRows({ frame: { value, grad }, sample }) {
+function lossRows({ frame, sample }) {
+  const { value, grad } = frame;
   const whole = equation(symbol(lossName()), "=", amount(value[root])[0]);
   if (sample === null) return [["All samples", whole]];
   const last = layers[layers.length - 1].filter((neuron) => sumOf(neuron, sample) >= 0);
   const outs = ends(last).map((neuron) => outputOf(neuron, sample));
-  const [target, [own, ...others]] = [network?.targets[sample], data.samples[sample]];
+  const [target, [own, ...others]] = [targetOf(frame, sample), data.samples[sample]];
   const share = own !== root && !others.length ? aside(`(this sample's own loss is ${numberText(value[own])})`) : [];
   return [
     [
@@ -241,7 +250,7 @@ export function inTextbookTerms(neuron, sample, operand) {
   if (operand === null) return "";
   if (operand === s && s !== out) return `This is δ = f′(s) · ${next ? "Σ w δ" : `∂${lossName()}/∂out`}.`;
   if (operand === out) return next ? "This is one term of Σ w δ." : s === out ? "This is δ." : "";
-  if (operand === neuron.bias) return "The bias gets δ.";
+  if (operand === neuron.bias) return neuron.biasSign > 0 ? "The bias gets δ." : "The threshold gets −δ.";
   if (neuron.weights.includes(operand)) return "This is δ · x.";
   const isFeeder = neuron.layer && neuron.weights.some((_, k) => feederOf(neuron, k, sample) === operand);
   return isFeeder ? "This is w · δ, for the neuron before." : "";

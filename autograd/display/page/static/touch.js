@@ -1,14 +1,15 @@
 // What a click, a drag or a key does to the shapes on the stage.
 
+import { historyOnDemand } from "./course.js";
 import { isLeaf } from "./data.js";
 import { numbersOnDemand } from "./diagram.js";
 import { byId, html } from "./dom.js";
-import { fields } from "./editing.js";
+import { fields, stepThrough } from "./editing.js";
 import { choose, moveTo, openAsGraph } from "./moves.js";
 import { fullName, leafName, owners } from "./network.js";
 import { nodesIn, opens } from "./places.js";
 import { camera, render } from "./stage.js";
-import { beat } from "./state.js";
+import { beat, state } from "./state.js";
 
 /** @param {Element} element @param {() => number | null} leafOf the one that it stands for, if any @param {(event?: MouseEvent) => void} act */
 function makeButton(element, leafOf, act) {
@@ -29,9 +30,10 @@ export function connectCards(scene) {
   scene.cards.forEach((card, n) => {
     const [face, ...turns] = card.children;
     const [all, isScope] = [scene.place.instances[n], scene.view.items[n].depth > 0];
-    const leafOf = () => (!isScope && isLeaf(scene.shown[n]) ? scene.shown[n] : null);
+    const leafOf = () => (!isScope && !state.running && isLeaf(scene.shown[n]) ? scene.shown[n] : null);
     const activate = () => {
       if (!isScope) return choose(scene.shown[n]);
+      if (state.running) stepThrough();
       if (opens(scene.shown[n])) moveTo({ place: scene.shown[n] });
       byId("close-scope").focus();
     };
@@ -59,12 +61,17 @@ export function connectDiagram(diagram) {
   for (const [element, targetAt] of diagram.targets) {
     /** @type {MouseEvent | undefined} */
     let pointer;
-    const leafOf = () => targetAt(pointer)?.leaf ?? null;
+    const leafOf = () =>
+      [targetAt(pointer)?.leaf].find((leaf) => leaf !== undefined && isLeaf(leaf) && !state.running) ?? null;
     const shape = makeButton(element, leafOf, (event) => {
       const target = targetAt(event);
       tip.hidden = true;
+      if (target?.neuron && state.running) stepThrough();
       if (target?.neuron) openAsGraph(target.neuron);
-      else if (target) choose(target.leaf);
+      else if (target) {
+        choose(target.leaf);
+        if (!state.running && !matchMedia("(pointer: coarse)").matches) fields?.startTyping(target.leaf);
+      }
     });
     const fixed = targetAt();
     // Hundreds of unlabelled edges would be too many stops for Tab. Search finds each.
@@ -80,7 +87,10 @@ export function connectDiagram(diagram) {
       const target = targetAt((pointer = event));
       tip.hidden = !target;
       if (!target) return;
-      const lines = numbersOnDemand(target, beat(), owners.get(target.leaf ?? -2));
+      const inRun = () =>
+        target.neuron ? [fullName(target.neuron), "Click to step through it"] : historyOnDemand(target.leaf);
+      const lines = state.running ? inRun() : numbersOnDemand(target, beat(), owners.get(target.leaf ?? -2));
+      tip.hidden = !lines.length;
       tip.replaceChildren(...lines.map((line) => html("div", {}, line)));
       const [own, room] = [shape, byId("stage")].map((each) => each.getBoundingClientRect());
       const [x, y] = event ? [event.clientX, event.clientY] : [own.right, own.top];

@@ -1,0 +1,67 @@
+"""The command `watch`."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from autograd.analysis.formatting import printable
+from autograd.analysis.training.watcher import Watcher
+from autograd.capture.script import NameClash, ScriptFailed, run_under
+from autograd.cli.output import finding_rows, print_json
+from autograd.display.page import open_in_browser
+from autograd.display.text.terminal import show
+from autograd.display.text.watch import Run
+
+
+def watch(arguments: Namespace) -> int:
+    """run a training script, say why it does not learn, and make a page of the whole run"""
+    path = Path(arguments.script.strip())
+    if path.suffix.lower() not in (".py", ".ipynb"):
+        raise ValueError(f"watch takes a script or a notebook, ending in .py or .ipynb, got {path}")
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    watcher, names, crashed = (
+        Watcher(most_steps=arguments.steps),
+        NameClash(path.resolve().parent),
+        False,
+    )
+    watcher.around = names.swapped
+    try:
+        # JSON must be alone on the standard output.
+        with (
+            contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout),
+            watcher.listening(),
+        ):
+            failure = run_under(
+                watcher.recorder, names, path, [word.strip() for word in arguments.values]
+            )
+        watcher.around = contextlib.nullcontext
+        if failure:
+            crashed = True
+            print(f"{path} raised {failure.error!r}.", file=sys.stderr)
+            watcher.died_in(failure)
+    except KeyboardInterrupt:
+        print("Stopped. This is the run so far.", file=sys.stderr)
+    except (ScriptFailed, ValueError) as error:
+        if not watcher.chosen_tracks():
+            raise
+        crashed = True
+        print(f"{error or f'{path} failed'}. This is the run up to there.", file=sys.stderr)
+
+    run = Run(watcher)
+    findings = run.findings
+    if arguments.json:
+        print_json({"findings": finding_rows(findings), "loss": run.loss})
+    else:
+        show(run)
+    if arguments.output or not arguments.json:
+        file = run.save(arguments.output or "stepgrad.html")
+        print(
+            f"Wrote {printable(str(file.resolve()))}", file=sys.stderr if arguments.json else None
+        )
+        if not arguments.output:
+            open_in_browser(file)
+    return 1 if any(each.severity == "problem" for each in findings) else 2 * crashed

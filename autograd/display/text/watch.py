@@ -1,0 +1,119 @@
+"""`watch`: a whole training run, and why it does not learn."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograd.analysis.formatting import count, number, printable
+from autograd.analysis.training.evidence import Evidence, RunFact
+from autograd.analysis.training.track import without_collecting
+from autograd.analysis.training.verdict import examine_run
+from autograd.analysis.training.watcher import Watcher
+from autograd.capture.notebook import short_place
+from autograd.display.page.training import TrainingPage
+from autograd.display.text.chart import bars
+from autograd.display.text.findings import Finding, Findings, finding_from
+
+FEWEST_STEPS = 3  # a loop with fewer is examined only if there is no other
+
+
+@contextlib.contextmanager
+def watch(model: object = None) -> Iterator[Run]:
+    """Follow the training inside the `with`: a loop of your own, on any engine, or `nn.fit`.
+
+    `model` is needed only to say which of several is meant. It may be a list of weights.
+
+    >>> from autograd import Value
+    >>> w = Value(3.0)
+    >>> with watch() as run:
+    ...     for _ in range(5):
+    ...         loss = w * w
+    ...         loss.backward()
+    ...         w.data -= 0.1 * w.grad
+    >>> run.loss[0], [finding.kind for finding in run.findings]
+    (9.0, ['accumulated'])
+    """
+    watcher = Watcher(model)
+    try:
+        with watcher.listening(), watcher.recorder.recording():
+            yield Run(watcher)
+    except Exception as error:
+        if failure := watcher.recorder.failure(error):
+            watcher.died_in(failure)
+        raise
+
+
+class Run:
+    """It shows in a notebook. Where several models were trained, it is about the longest run."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+        self._known: tuple[int, list[Evidence], list[list[RunFact]]] = -1, [], []
+
+    @property
+    def loss(self) -> list[float]:
+        """One for each call of backward(), or for each epoch of `fit`."""
+        tracks = self._watcher.chosen_tracks()
+        return list(tracks[0].losses) if tracks else []
+
+    @property
+    def findings(self) -> Findings:
+        """As `diagnose` gives them, each with the `.step` at which it begins."""
+        found: dict[object, Finding] = {}
+        for each in (fact for facts in self._examined()[1] for fact in facts):
+            finding = finding_from(each.graph, each.fact, each.step + 1)
+            found.setdefault((finding.kind, finding.file, finding.line), finding)
+        return RunFindings(sorted(found.values(), key=lambda each: each.severity != "problem"))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the training page, which needs no other file and no network."""
+        return self._page().save(path)
+
+    def open(self) -> Path:
+        """Write the page to a new file, and show it in a browser."""
+        return self._page().open()
+
+    def _page(self) -> TrainingPage:
+        runs, facts = self._examined()
+        return TrainingPage(runs[0], facts[0])
+
+    def _examined(self) -> tuple[list[Evidence], list[list[RunFact]]]:
+        tracks = self._watcher.chosen_tracks()
+        if not tracks:
+            raise ValueError(self._watcher.why_nothing())
+        if (steps := sum(len(track.losses) for track in tracks)) != self._known[0]:
+            long_enough = [t for t in tracks if t is tracks[0] or len(t.losses) >= FEWEST_STEPS]
+            with without_collecting():
+                runs = list(map(Evidence, long_enough))
+                facts = [
+                    examine_run(run, [each for each in runs if each is not run]) for run in runs
+                ]
+            self._known = steps, runs, facts
+        return self._known[1:]
+
+    def __repr__(self) -> str:
+        if not self._watcher.chosen_tracks():
+            return f"<no training seen: {self._watcher.why_nothing()}>"
+        track, *others = (run.track for run in self._examined()[0])
+        losses, at = track.losses, track.called_at
+        where = f" at {printable(short_place(at.file, at.line))}" if at else ""
+        lines = [
+            f"{count(len(losses), track.unit)}{where}. The loss went from {number(losses[0])} to "
+            f"{number(losses[-1])}."
+        ]
+        lines += bars(losses) if len(losses) > 2 else []
+        if others:
+            lines.append(
+                f"That is the longest of {len(others) + 1} runs. The findings cover them all."
+            )
+        return "\n".join([*lines, repr(self.findings)])
+
+    def _repr_html_(self) -> str | None:
+        return self._page()._repr_html_() if self._watcher.chosen_tracks() else None
+
+
+class RunFindings(Findings):
+    ALL_CLEAR = "No problems found."
