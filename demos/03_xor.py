@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
+from autograd import watch
 
 OUT = Path("out")
 OUT.mkdir(exist_ok=True)
@@ -71,3 +72,42 @@ figure.savefig(OUT / "03_xor.png")
 # %%
 for width, count in solved.items():
     print(f"With {width} hidden neurons, {count} of 20 random starts learn XOR.")
+
+# %% [markdown]
+# ## Watch it happen
+#
+# Here is the loop that `fit` stands for, written by hand: forward, clear the gradients, backward,
+# step. `watch` follows it. The two runs differ only in their random start.
+
+
+# %%
+def learn(seed):
+    net = nn.MLP(2, [2, 1], activation="tanh", init=1.0, seed=seed)
+    with watch(net) as run:
+        for _ in range(1500):
+            loss = sum((net(x) - target) ** 2 for x, target in zip(X, y))
+            net.zero_grad()
+            loss.backward()
+            for p in net.parameters():
+                p.data -= 0.05 * p.grad
+    print(run)
+    return run
+
+
+# %% [markdown]
+# Press Play. Each hidden neuron draws one line across the square, and the two lines move until they
+# fence off the diagonal.
+
+# %%
+lucky = learn(seed=1)
+lucky.save(OUT / "03_xor_lucky.html")
+lucky
+
+# %% [markdown]
+# From this start the loss stops near ½. The net gets two corners right, and says ½ for the other
+# two. Nothing is wrong with the program, so `watch` gives a note and no problem.
+
+# %%
+stuck = learn(seed=2)
+stuck.save(OUT / "03_xor_stuck.html")
+stuck

@@ -60,6 +60,9 @@ def test_xor(lesson):
     assert it.hidden.tolist() == [[0, 0], [1, 0], [1, 0], [2, 1]]
     assert [it.exact(x).data for x in it.X] == [0, 1, 1, 0]
     assert 0 < it.solved[2] < 10 and it.solved[8] > 15
+    assert it.lucky.loss[-1] < 1e-6 and list(it.lucky.findings) == []
+    assert it.stuck.loss[-1] == pytest.approx(0.5, abs=0.05)
+    assert [(each.kind, each.severity) for each in it.stuck.findings] == [("plateau", "note")]
 
 
 def test_backpropagation(lesson):

@@ -70,7 +70,7 @@ class Recorder:
         self._caller: tuple[CodeType, int] | None = None  # of the latest backward()
         self._others_hook: Any = None  # a debugger's, say
         self._wrapped: dict[tuple[type, str], Any] = {}  # methods, as they were
-        self._passes: set[CodeType] = set()  # the code that each backward pass started in
+        self._passes: set[CodeType] = set()  # of functions that run a whole pass from a root
         self.in_a_loop = False  # the latest backward() was called from inside one
         self.origins: Origins = {}
         self.calls = 0
@@ -248,6 +248,7 @@ class Recorder:
 
     def _backward(self, frame: FrameType) -> Any:
         by_us = frame.f_back and _is_ours(frame.f_back)  # as in fit, which looks after its own
+        self._passes.add(frame.f_code)
         return None if by_us else self._begin(frame, _first_argument(frame))
 
     def _by_hand(self, name: str) -> Role:
@@ -282,7 +283,6 @@ class Recorder:
     def _begin(self, frame: FrameType, root: Node) -> Any:
         if self._in_pass:  # a recursive backward() counts once
             return None
-        self._passes.add(frame.f_code)
         self.in_a_loop = _is_in_a_loop(frame.f_back)
         self._announce(frame.f_back, root)
         frame.f_trace_lines = False

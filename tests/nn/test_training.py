@@ -479,3 +479,38 @@ def test_weights_made_in_the_first_call_are_reported():
 
     with pytest.warns(UserWarning, match="never trained: it was made in a call"):
         fit(Lazy(), *XOR, epochs=1)
+
+
+def test_a_callback_sees_the_current_weights_and_can_stop_the_run():
+    X, y, seen = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], []
+
+    def after(epochs):
+        model = nn.MLP(2, [3, 1], activation="tanh", seed=0)
+        nn.fit(model, X, y, epochs=epochs)
+        return [p.data for p in model.parameters()]
+
+    def callback(epoch, history):
+        seen.append((epoch, len(history.loss), [p.data for p in model.parameters()]))
+        return epoch == 20
+
+    model = nn.MLP(2, [3, 1], activation="tanh", seed=0)
+    history = nn.fit(model, X, y, epochs=100, callback=callback, every=10)
+    assert seen == [(10, 10, after(10)), (20, 20, after(20))] and len(history.loss) == 20
+
+
+def test_what_a_callback_changes_is_kept():
+    model = nn.Neuron(1, nonlin=False, seed=0)
+
+    def hold_the_bias(epoch, history):
+        model.b.data = 0.0
+
+    optimizer = nn.SGD(model.parameters(), lr=0.1)
+    nn.fit(model, [[1], [2]], [3, 4], optimizer=optimizer, callback=hold_the_bias)
+    assert (model.w[0].data, model.b.data) == (pytest.approx(11 / 5), 0)
+
+
+def test_gradients_can_be_plotted_straight_after_fit_which_leaves_grad_alone():
+    model = nn.Neuron(1, nonlin=False, init=0)
+    nn.fit(model, [[2]], [3], epochs=1)
+    heights = [bar.get_height() for bar in nn.plot_gradients(model).patches]
+    assert heights == pytest.approx([12, 6]) and model.b.grad == 0

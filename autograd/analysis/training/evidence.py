@@ -18,6 +18,7 @@ from autograd.analysis.training.arithmetic import Arithmetic, arithmetic_of
 from autograd.analysis.training.columns import group_of
 from autograd.analysis.training.lines import Lines, lines_near
 from autograd.analysis.training.track import Frame, Numbers, Track
+from autograd.engine import Value
 from autograd.origin import Position
 from autograd.parameters import is_parameter
 
@@ -212,14 +213,17 @@ class Evidence:
         return loss if 0 < loss < math.inf else self.start
 
     @cached_property
+    def ends_high(self) -> bool:
+        if not self.is_loss:
+            return False
+        return not self.end < HIGH * (
+            self.ignorant if self.steady else max(self.ignorant, self.start)
+        )
+
+    @cached_property
     def is_stuck(self) -> bool:
         """Whether it ends high, and is not on its way down."""
-        scale = self.ignorant if self.steady else max(self.ignorant, self.start)
-        return (
-            self.is_loss
-            and not self.end < HIGH * scale
-            and not self.end < 0.8 * self.level(0.3, 0.6)
-        )
+        return self.ends_high and not self.end < 0.85 * self.level(0.5, 0.75)
 
     @cached_property
     def is_loss(self) -> bool:
@@ -245,33 +249,33 @@ class Evidence:
 
 def _sign(graph: Graph) -> int:
     """1 if the root is a sum of squares, hinges and −log p, −1 for its negative, and else 0."""
-    signs: list[int] = []
+    signs: dict[Value, int] = {}
+    fixed: set[Value] = set()  # plain numbers, and what is computed from them alone
     for i, node in enumerate(graph.values):
-        inner = [signs[j] for j in graph.operands[i] if graph.operands[j]]
-        plain = [v.data for v in node.operands if not v.operands]
-        even = (
-            node.op is ops.POW and not node.operands[1].operands and node.operands[1].data % 2 == 0
-        )
-        if (
+        for operand in node.operands:
+            if not operand.operands and (
+                graph.is_constant(operand) or graph.number[operand] in graph.loose
+            ):
+                fixed.add(operand)
+                signs[operand] = int(ieee.sign(operand.data)) if math.isfinite(operand.data) else 0
+        known = [signs.get(v, 0) for v in node.operands if v not in fixed or v.data]
+        even = node.op is ops.POW and node.operands[1] in fixed and node.operands[1].data % 2 == 0
+        if node.operands and fixed.issuperset(node.operands) and math.isfinite(node.data):
+            fixed.add(node)
+            signs[node] = int(ieee.sign(node.data))
+        elif (
             even
             or node.op in (ops.RELU, ops.ABS, ops.SOFTPLUS)
             or _is_square(node.op, graph.operands[i], len(node.operands))
         ):
-            sign = 1
-        elif node.op is ops.LOG:
-            sign = -1 if 0 <= node.operands[0].data <= 1 + 1e-6 else 0
-        elif node.op in (ops.ADD, ops.TOTAL, ops.SQRT):
-            sign = inner[0] if len(set(inner)) == 1 else 0
-        elif (
-            node.op in (ops.MUL, ops.DIV, ops.NEG)
-            and len(inner) == 1
-            and graph.weights.isdisjoint(graph.operands[i])
-        ):
-            sign = inner[0] * (-1 if node.op is ops.NEG or plain[0] < 0 else 1)
-        else:
-            sign = 0
-        signs.append(sign)
-    return signs[-1]
+            signs[node] = 1
+        elif node.op is ops.LOG and 0 <= node.operands[0].data <= 1 + 1e-6:
+            signs[node] = -1
+        elif node.op in (ops.ADD, ops.TOTAL, ops.SQRT) and len(set(known)) == 1:
+            signs[node] = known[0]
+        elif node.op in (ops.MUL, ops.DIV, ops.NEG):
+            signs[node] = math.prod(known) * (-1 if node.op is ops.NEG else 1)
+    return signs.get(graph.values[-1], 0)
 
 
 def _is_square(op: ops.Op, operands: list[int], count: int) -> bool:

@@ -32,12 +32,11 @@ def flat_or_fading(run: Evidence) -> list[RunFact]:
         for f in run.track.first.facts
         if f.kind in ("dead", "saturated", "vanishing", "exploding")
     ]
-    if not run.arithmetic:
-        lasting = run.is_stuck and run.steady
+    if not run.arithmetic:  # so no other pass can be worked out, and the first may be unlike them
+        problems = (replace(f, problem=False) for f in first if f.problem and run.is_stuck)
         return [
-            RunFact(replace(f, problem=f.problem and lasting), run.graph, 0)
-            for f in first
-            if run.is_stuck
+            RunFact(replace(f, message=f"In the first pass: {f.message}"), run.graph, 0)
+            for f in problems
         ]
     drifts = [
         f for f in first if f.kind in ("vanishing", "exploding") and f.problem and run.is_stuck
@@ -46,7 +45,7 @@ def flat_or_fading(run: Evidence) -> list[RunFact]:
 
     at_the_end = _flat_units(run, run.final)
     if not at_the_end or not (
-        run.is_stuck or (run.steady and at_the_end - _flat_units(run, run.frames[0].weights))
+        run.ends_high or (run.steady and at_the_end - _flat_units(run, run.frames[0].weights))
     ):
         return found
     with run.track.first.as_it_was():
@@ -58,14 +57,14 @@ def flat_or_fading(run: Evidence) -> list[RunFact]:
             if any(a.out == fact.node for a in each.activations)
         )
         units = at_the_end.intersection(unit[0].out for unit in layer.units)
-        if layer.hinge or not units or not (run.is_stuck or fact.kind == "dead"):
+        if layer.hinge or not units or not (run.ends_high or fact.kind == "dead"):
             continue
         begun = _first_frame_with(run, units)
         step = run.frames[begun].step if begun < len(run.frames) else len(run.losses) - 1
         if run.steady or _gets_nothing(run, units, begun):
             found.append(
                 RunFact(
-                    _at_step(run, replace(fact, problem=fact.problem and run.is_stuck), step),
+                    _at_step(run, replace(fact, problem=fact.problem and run.ends_high), step),
                     run.graph,
                     step,
                 )

@@ -39,12 +39,14 @@ def diverging(run: Evidence) -> list[RunFact]:
     if not found:
         return []
     (step, what), first = found, run.updates[0]
-    advice = f"Try {number(first.rate / 10, 1)}."
+    # The rate may have been raised on the way.
+    rate = max(u.rate for u in run.updates if u is first or (u.is_plain and u.frame.step <= step))
+    advice = f"Try {number(rate / 10, 1)}."
     if run.arithmetic and (better := _working_rate(run, run.arithmetic, first)):
         advice = f"At {number(better, 1)}, trial steps from the same start all go down."
     message = (
         f"The steps go downhill but overshoot: {what}. The learning rate, about "
-        f"{number(first.rate, 2)}, is too high. {advice}"
+        f"{number(rate, 2)}, is too high. {advice}"
     )
     return [run.fact("diverging", message, step, run.lines.update)]
 
@@ -69,7 +71,7 @@ def _blow_up(run: Evidence) -> tuple[int, str] | None:
 
 def _leap(run: Evidence) -> tuple[int, str] | None:
     """A huge step throws the units to where they are flat, and there they stay."""
-    leaps = [u for u in run.updates if u.length > 0.7 * max(1, u.size)]
+    leaps = [u for u in run.updates if u.length > 0.7 * max(1, u.size) and u.cosine < -0.5]
     if not (leaps and run.is_stuck and run.arithmetic):
         return None
     before, after = flat_share(run, run.frames[0].weights), flat_share(run, run.final)
@@ -117,7 +119,7 @@ def _working_rate(run: Evidence, arithmetic: Arithmetic, first: Update) -> float
             weights = {i: w - rate * push[i] for i, w in weights.items()}
         else:
             if losses[-1] < losses[1] and not _lands_far_off(run, weights):
-                return rate / (2 if run.steady else 5)
+                return float(rate / (2 if run.steady else 5))
     return None
 
 
@@ -132,8 +134,10 @@ def stalled(run: Evidence) -> list[RunFact]:
     if len(run.losses) < 5 or not run.is_stuck or (run.steady and run.end < 0.9 * run.start):
         return []
     arithmetic, updates = run.arithmetic, run.updates
-    if not (updates and arithmetic) or updates[0].cosine >= 0:
+    if not updates or updates[0].cosine >= 0:
         return []
+    if not arithmetic:
+        return _creeping(run, updates[0])
     start, longest = run.by_node(run.frames[0].weights), max(update.length for update in updates)
     loss, grads = arithmetic.gradient(start)
     slope = math.hypot(*grads.values())
@@ -156,5 +160,20 @@ def stalled(run: Evidence) -> list[RunFact]:
         f"one step about {float(f'{times:.1g}'):,.0f} times as long would take it from "
         f"{number(loss, 3)} to {number(after(best), 3)}. The learning rate is about "
         f"{number(rate, 2)}. Try {number(rate * times / (4 if run.steady else 10), 1)}."
+    )
+    return [run.fact("stalled", message, 0, run.lines.update)]
+
+
+def _creeping(run: Evidence, first: Update) -> list[RunFact]:
+    """Without trial steps: the loss falls at every step but hardly at all, on a steep slope."""
+    steep = math.hypot(*first.gradient) * first.size > run.losses[0] / 2
+    falling = all(0.99 * run.losses[0] < b <= a for a, b in pairwise(run.losses))
+    if not (steep and falling and run.losses[1] > (1 - 1e-4) * run.losses[0]):
+        return []
+    message = (
+        f"The steps are far too small. In {count(len(run.losses), run.unit)} {run.story()}. The "
+        f"first moves the weights by {number(first.length, 2)}, when their whole size is "
+        f"{number(first.size, 2)}. The learning rate is about {number(first.rate, 2)}. Try 100 "
+        "times that."
     )
     return [run.fact("stalled", message, 0, run.lines.update)]

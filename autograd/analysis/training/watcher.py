@@ -202,7 +202,7 @@ class Watcher:
             inner = _inner_nodes(loop.reader, behind)
             track.lasting |= {c for c, node in enumerate(track.columns) if id(node) in behind}
             track.sizes.append((step, len(inner), len(inner.keys() & loop.inner.keys())))
-            loop.inner = inner if track.sizes[-1][2] else {}
+            loop.inner = inner if _has_grown(track) else {}
         if 0 < step < MOST_KEPT_PASSES and step * len(track.first.graph) < MOST_KEPT_NODES:
             track.later_passes.append(
                 functools.partial(_graph_then, loop.reader, root, loop.nodes, loop.weights())
@@ -310,8 +310,12 @@ def _uses(loop: _Loop, root: Node) -> bool:
 
 
 def _is_time_to_count(track: Track, step: int) -> bool:
-    """Twice, and then ever more rarely for as long as each graph holds the one before."""
-    return step == 1 or (bool(track.sizes[-1][2]) and (step < 5 or step & (step - 1) == 0))
+    """At the second step, and then ever more rarely for as long as the graph grows."""
+    return step == 1 or (_has_grown(track) and (step < 5 or step & (step - 1) == 0))
+
+
+def _has_grown(track: Track) -> bool:
+    return len(track.sizes) > 1 and track.sizes[-1][1] > track.sizes[-2][1]
 
 
 def _nodes_behind(reader: Reader, root: Node) -> dict[int, Node]:

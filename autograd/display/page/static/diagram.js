@@ -276,7 +276,7 @@ export class Diagram {
         });
         line.setAttribute("stroke-width", (0.6 + (label ? 5 : 2.6) * share).toFixed(1));
         if (label) setText(label, x === null ? "" : numberText(x, 2), "17px", 60);
-        else line.setAttribute("opacity", (0.25 + 0.75 * share).toFixed(2));
+        else line.setAttribute("stroke-opacity", (0.25 + 0.75 * share).toFixed(2));
       }),
     );
   }

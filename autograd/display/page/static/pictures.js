@@ -13,7 +13,7 @@ import { runLeaves, tables, training } from "./run.js";
  * @typedef {{element: HTMLElement, update: (value: Float64Array, moment: number) => void}} Figure
  */
 
-export const GRID = 48;
+export const GRID = 40;
 const MOST_PRODUCTS = 20_000_000; // in one frame's picture
 const SIDE = 300;
 const CLASSES = ["negative", "positive", "third", "fourth", "fifth", "sixth"];
