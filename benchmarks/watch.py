@@ -80,7 +80,7 @@ def main():
     ]:
         times = [
             [in_fresh_process(__file__, work, way) for way in ("plain", "watched")]
-            for _ in range(3)
+            for _ in range(2)
         ]
         plain, watched = (min(column) for column in zip(*times))
         rows.append([name, duration(plain), duration(watched), f"{watched / plain:.2f}×", "1.5×"])

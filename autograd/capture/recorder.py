@@ -136,20 +136,23 @@ class Recorder:
 
         @functools.wraps(method)
         def wrapper(node: Node, *arguments: Any, **keywords: Any) -> Any:
-            caller = sys._getframe(1)
-            if self._in_pass or _is_ours(caller):
+            if self._in_pass:
                 return method(node, *arguments, **keywords)
-            self._announce(caller, node)
+            theirs = not _is_ours(caller := sys._getframe(1))
+            self._in_pass = True  # also while we examine the graph, which runs backward() too
             try:
                 if recursive:
                     setattr(cls, name, method)
+                if theirs:
+                    self._announce(caller, node)
                 result = method(node, *arguments, **keywords)
+                if theirs:
+                    self._after_backward()
+                return result
             finally:
                 self._in_pass = False
                 if recursive:
                     setattr(cls, name, wrapper)
-            self._after_backward()
-            return result
 
         setattr(cls, name, wrapper)
 

@@ -49,8 +49,10 @@ def watch(arguments: Namespace) -> int:
         if not watcher.chosen_tracks():
             raise
         crashed = True
-        print(f"{error or f'{path} failed'}. This is the run up to there.", file=sys.stderr)
+        print(f"{str(error) or f'{path} failed'}. This is the run up to there.", file=sys.stderr)
 
+    if not watcher.chosen_tracks():
+        raise ValueError(f"{path} showed no training: {watcher.why_nothing()}")
     run = Run(watcher)
     findings = run.findings
     if arguments.json:

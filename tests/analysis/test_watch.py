@@ -142,6 +142,10 @@ def test_a_recursive_backward_keeps_its_depth():
         for depth in (2, 2, 2, sys.getrecursionlimit() - 200):
             sum([1] * depth, w).backward()
     assert w.grad == 4
+    with watch() as run:  # a second model is examined, which runs its backward() too
+        for start in [w, Chain(1.0)] * 3:
+            (start + 1 + 1).backward()
+    assert run.loss == [3, 3, 3]
 
 
 def test_a_nan_is_traced_to_its_step_and_line():
@@ -270,3 +274,31 @@ def test_overfitting_is_a_note_at_the_best_epoch():
         history = nn.fit(model, xs[::2], ys[::2], epochs=3000, validation=(xs[1::2], ys[1::2]))
     best = history.validation_loss.index(min(history.validation_loss)) + 1
     assert [(f.kind, f.severity, f.step) for f in run.findings] == [("overfitting", "note", best)]
+
+
+def test_a_table_of_slopes_and_an_equation_with_constants_are_no_faulty_training():
+    a, b, x = Value(2.0), Value(1.0), Value(0.0)
+    with watch() as run:
+        assert not run.findings
+        for k in range(-30, 31):
+            t = Value(k / 10)
+            (t**2).backward()
+        for _ in range(50):
+            loss = (a * x + b - 7) ** 2
+            x.grad = 0.0
+            loss.backward()
+            x.data -= 0.05 * x.grad
+    assert problems(run.findings) == []
+
+
+def test_one_update_with_the_wrong_sign_among_right_ones_is_named():
+    w, b = Value(0.5), Value(0.0)
+    with watch() as run:
+        for _ in range(60):
+            loss = sum((w * x + b - (2 * x + 3)) ** 2 for x in (-1, 0, 1))
+            w.grad = b.grad = 0.0
+            loss.backward()
+            w.data -= 0.01 * w.grad
+            b.data += 0.01 * b.grad
+    (finding,) = run.findings
+    assert finding.kind == "ascending" and "b has the gradient -18" in finding.message

@@ -1,8 +1,9 @@
-"""Faults in the loop around backward(): `growing`, `accumulated`, `frozen` and `detached`."""
+"""Faults in the loop: `growing`, `stale`, `accumulated`, `frozen` and `detached`."""
 
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
@@ -35,11 +36,28 @@ def growing(run: Evidence) -> list[RunFact]:
     return [run.fact("growing", f"{said} {advice}", 1)]
 
 
+def stale(run: Evidence) -> list[RunFact]:
+    """Most of the second pass is the first one's nodes, and the loss never moves."""
+    sizes = run.track.sizes
+    if (
+        len(run.losses) < FEWEST_STEPS
+        or not (sizes[1:] and run.trained)
+        or not (0 < sizes[1][1] <= 2 * sizes[1][2] and len(set(run.losses)) == 1)
+    ):
+        return []
+    message = (
+        f"The weights change but the loss stays at {number(run.losses[0])}, because every step "
+        "uses the same old graph. Run the whole forward pass inside the loop."
+    )
+    return [run.fact("stale", message, 1)]
+
+
 def accumulated(run: Evidence) -> list[RunFact]:
     """A gradient that an update has used is still there when the next backward() starts."""
     if run.graph.mirror.reader.clears:
         return []
-    frames = [f for f in run.frames if f.kept and f.updated != f.weights]
+    followed = (f for f in run.frames if f.step < len(run.losses) - 1)
+    frames = [f for f in followed if f.kept and f.updated != f.weights]
     starts = [f.held for f in run.frames[1:] if f.held]
     left = [
         c
@@ -87,6 +105,22 @@ def frozen(run: Evidence) -> list[RunFact]:
             if run.weights
             else [c for c in still if c in run.track.lasting],
         )
+    if (
+        len(set(run.losses)) == 1
+        and [u.frame.step for u in run.updates] in ([], [len(run.losses) - 1])
+        and run.frames[0].updated == run.frames[0].weights
+        and run.is_loss
+        and run.unit == "step"
+    ):
+        message = (
+            f"No weight changes during the loop, and the loss stays at {number(run.losses[0])}. "
+            "The update runs only once, after the last backward(). Indent it, so that it is "
+            "inside the loop."
+        )
+        return [run.fact("frozen", message, 0, run.lines.update)]
+    descends = sum(update.cosine < 0 for update in run.updates) >= 0.75 * len(run.updates)
+    if not (run.trains_its_weights and descends):
+        return []
     still = [c for c in still if c in run.weights and not _may_be_meant(run, c)]
     facts = []
     for name, layer in _layers(run).items():
@@ -110,7 +144,7 @@ def frozen(run: Evidence) -> list[RunFact]:
         message = (
             f"{_some(run, still)} {'get' if still[1:] else 'gets'} a gradient but never "
             f"{'change' if still[1:] else 'changes'}, while "
-            f"{count(len(run.trained), 'other weight')} learn. {_example(run, still)} The update "
+            f"other weights learn. {_example(run, still)} The update "
             "does not reach them: see that parameters(), or the list that it goes through, has "
             "every weight and bias."
         )
@@ -170,9 +204,14 @@ def _example(run: Evidence, still: list[int]) -> str:
 
 
 def _may_be_meant(run: Evidence, c: int) -> bool:
-    """A pruned weight, or a bias that several neurons share, as in some textbooks."""
+    """A constant, a pruned weight, or a bias that several neurons share, as in some textbooks."""
     network, leaf = run.graph.structure.network, run.graph.values[run.node_of[c]]
     neurons = [n for layer in network.layers for n in layer if n.bias is leaf] if network else []
+    path = run.track.paths.get(c, "")
+    if "." not in path and not is_parameter(leaf):  # it may be a constant of the problem
+        given = re.search("true|target|teacher|real", path, re.IGNORECASE)
+        if given or run.lines.clamps or run.end < 1e-3 * run.start:
+            return True
     return len(neurons) > 1 or (run.final[c] == 0 and bool(network) and not neurons)
 
 

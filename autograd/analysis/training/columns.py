@@ -30,13 +30,16 @@ def columns_of(graph: Graph, model: object) -> tuple[list[Node], dict[int, str]]
             for i in graph.weights or graph.leaves
             if i in graph.holders and i != graph.root
         ]
-        homes = {_home(holder) for holders in weights for holder in holders}
+        network = graph.structure.network
+        # In a list of objects each is a model, unless the graph has just one layer.
+        home = _variable if network and len(network.layers) == 1 else _home
+        homes = {home(holder) for holders in weights for holder in holders}
         unused = [
             holders[0].node
             for key, holders in held.items()
             if key not in used
             and (
-                not homes.isdisjoint(map(_home, holders))
+                not homes.isdisjoint(map(home, holders))
                 if weights
                 else _is_in_an_object(holders[0])
             )
@@ -63,6 +66,10 @@ def parameters_of(model: object) -> list[Node]:
 def _home(holder: Holder) -> str:
     """The model that a path runs through: its first object, or else its variable."""
     return holder.path.partition(".")[0] if "." in holder.path else holder.variable.name
+
+
+def _variable(holder: Holder) -> str:
+    return holder.variable.name
 
 
 def _is_in_an_object(holder: Holder) -> bool:

@@ -25,7 +25,7 @@ from autograd.parameters import is_parameter
 HIGH = 0.25  # of the loss that a model gets for knowing nothing
 _LOSSES = re.compile(r"loss|cost|err|mse|sse|nll|entropy|^[LJE]$", re.IGNORECASE)
 _GAINS = re.compile(
-    r"neg|minus|reward|return|score|likelihood|utility|profit|gain|elbo|adv", re.IGNORECASE
+    r"neg|minus|reward|return|score|likelihood|utility|profit|gain|elbo|adv|dist", re.IGNORECASE
 )
 
 
@@ -154,6 +154,11 @@ class Evidence:
         in_use = self.moved & self.node_of.keys()
         return sorted(c for c in in_use if c not in doubtful or follows_its_gradient(c))
 
+    @property
+    def trains_its_weights(self) -> bool:
+        """It does not where only the inputs move, as in the search for an adversarial example."""
+        return not self.weights or not self.weights.isdisjoint(self.trained)
+
     @cached_property
     def updates(self) -> list[Update]:
         found = []
@@ -182,7 +187,7 @@ class Evidence:
             math.isclose(
                 self.arithmetic.loss(self.by_node(f.weights)), self.losses[f.step], rel_tol=1e-4
             )
-            for f in self.frames[1:3]
+            for f in (*self.frames[1:4], self.frames[len(self.frames) // 2])
             if math.isfinite(self.losses[f.step])
         )
 

@@ -19,6 +19,7 @@ class Lines(NamedTuple):
     update: Position | None
     rebinds: str = ""  # the name that the update assigns to, if it is a loop's variable
     too_early: Position | None = None  # gradients are cleared here, before the update
+    clamps: bool = False  # the loop holds some weight within bounds
 
 
 def lines_near(backward: Position | None) -> Lines:
@@ -38,14 +39,12 @@ def lines_near(backward: Position | None) -> Lines:
     ]
     scope = around[0] if around else tree
     simple = (ast.Assign, ast.AugAssign, ast.Expr)
-    statements = sorted(
-        (n for n in ast.walk(scope) if isinstance(n, simple)), key=lambda n: n.lineno
-    )
-    after = [each for each in statements if each.lineno > backward.line]
+    statements = sorted((n for n in ast.walk(scope) if isinstance(n, simple)), key=_start)
+    after = [each for each in statements if _start(each) > (backward.line, backward.column)]
     update = next((each for each in (*after, *statements) if _updates(each)), None)
     if not update:
         return Lines(backward, backward)
-    early = next((each for each in after if each.lineno < update.lineno and _clears(each)), None)
+    early = next((each for each in after if _start(each) < _start(update) and _clears(each)), None)
     looped = {
         n.id
         for loop in ast.walk(scope)
@@ -58,7 +57,15 @@ def lines_near(backward: Position | None) -> Lines:
         line(backward.file, update.lineno),
         _target(update) if _target(update) in looped else "",
         line(backward.file, early.lineno) if early else None,
+        any(
+            _updates(each) and re.search(r"max\(|min\(|clip|clamp", ast.unparse(each))
+            for each in statements
+        ),
     )
+
+
+def _start(statement: ast.stmt) -> tuple[int, int]:
+    return statement.lineno, statement.col_offset
 
 
 def _target(statement: ast.stmt) -> str:

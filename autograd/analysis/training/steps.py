@@ -19,10 +19,21 @@ TRIAL_STEPS = 12
 
 def ascending(run: Evidence) -> list[RunFact]:
     early = run.updates[:8]
-    if len(early) < 2 or not run.is_loss or not all(update.cosine > 0 for update in early):
+    if len(early) < 2 or not run.is_loss or not run.trains_its_weights or _only_decays(run, early):
         return []
-    first = early[0]
-    n = max(range(len(run.trained)), key=lambda n: abs(first.gradient[n]))
+    first, climbers = early[0], list(range(len(run.trained)))
+    if not all(
+        update.cosine > 0 for update in early
+    ):  # one of several lines may have the wrong sign
+
+        def climbs(n: int) -> bool:
+            rates = [ieee.div(update.change[n], update.gradient[n]) for update in early]
+            return all(rate > 0 and math.isclose(rate, rates[0], rel_tol=1e-3) for rate in rates)
+
+        climbers = list(filter(climbs, climbers)) if len(early) > 3 and run.end > run.start else []
+    if not climbers:
+        return []
+    n = max(climbers, key=lambda n: abs(first.gradient[n]))
     message = (
         f"The update climbs the loss. At {run.unit} {first.frame.step + 1}, "
         f"{run.name(run.trained[n])} has the gradient {number(first.gradient[n])} and moves by "
@@ -32,10 +43,17 @@ def ascending(run: Evidence) -> list[RunFact]:
     return [run.fact("ascending", message, first.frame.step, run.lines.update)]
 
 
+def _only_decays(run: Evidence, early: list[Update]) -> bool:
+    """Whether the steps follow the weights themselves, and so the gradient only by chance."""
+    shares = [ieee.div(d, u.frame.weights[c]) for u in early for c, d in zip(run.trained, u.change)]
+    return shares[0] < 0 and all(math.isclose(share, shares[0], rel_tol=1e-6) for share in shares)
+
+
 def diverging(run: Evidence) -> list[RunFact]:
     if not run.updates or run.updates[0].cosine >= 0:
         return []
-    found = _blow_up(run) or _leap(run) or _bounce(run)
+    grows = _overshoots(run) or (run.updates[0].is_plain and _runs_away(run))
+    found = (grows and _blow_up(run)) or _leap(run) or (grows and _bounce(run))
     if not found:
         return []
     (step, what), first = found, run.updates[0]
@@ -49,6 +67,22 @@ def diverging(run: Evidence) -> list[RunFact]:
         f"{number(rate, 2)}, is too high. {advice}"
     )
     return [run.fact("diverging", message, step, run.lines.update)]
+
+
+def _overshoots(run: Evidence) -> bool:
+    """Whether steps go so far past the bottom that the slope there is as steep, the other way."""
+    times = sum(
+        b.frame.step == a.frame.step + 1
+        and sum(g * h for g, h in zip(a.gradient, b.gradient)) < 0
+        and math.hypot(*b.gradient) > 0.9 * math.hypot(*a.gradient)
+        for a, b in pairwise(run.updates)
+    )
+    return times > 1  # a change of the data can do it once
+
+
+def _runs_away(run: Evidence) -> bool:
+    size = math.hypot(*(run.final[c] for c in run.trained))
+    return bool(run.track.broken) or not size < 100 * max(1, run.updates[0].size)
 
 
 def _blow_up(run: Evidence) -> tuple[int, str] | None:
@@ -72,6 +106,8 @@ def _blow_up(run: Evidence) -> tuple[int, str] | None:
 def _leap(run: Evidence) -> tuple[int, str] | None:
     """A huge step throws the units to where they are flat, and there they stay."""
     leaps = [u for u in run.updates if u.length > 0.7 * max(1, u.size) and u.cosine < -0.5]
+    # One that the usual rate does not explain is a fresh start, or something else of the user's.
+    leaps = [u for u in leaps if u.rate < 3 * run.updates[0].rate]
     if not (leaps and run.is_stuck and run.arithmetic):
         return None
     before, after = flat_share(run, run.frames[0].weights), flat_share(run, run.final)
@@ -151,8 +187,9 @@ def stalled(run: Evidence) -> list[RunFact]:
     reach = max(1, updates[0].size) / 4 if run.graph.structure.neurons.activations else math.inf
     while best < reach and after(2 * best) < after(best):
         best *= 2
+    gain = 0.9 if best < 10 * TOO_SMALL * longest else 0.98
     travelled = math.dist(list(start.values()), list(run.by_node(run.final).values()))
-    if best < TOO_SMALL * longest or travelled > best / 4 or after(best) > 0.9 * loss:
+    if best < TOO_SMALL * longest or travelled > best / 4 or after(best) > gain * loss:
         return []
     rate, times = statistics.median(update.rate for update in updates[:3]), best / longest
     message = (

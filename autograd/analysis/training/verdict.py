@@ -5,13 +5,14 @@ from __future__ import annotations
 from autograd.analysis.formatting import number
 from autograd.analysis.training import bookkeeping, layers, model, steps
 from autograd.analysis.training.evidence import Evidence, RunFact
+from autograd.analysis.training.track import Track
 
 
 def examine_run(run: Evidence, others: list[Evidence]) -> list[RunFact]:
     """`others` are the program's other loops. Problems come first."""
     facts = [RunFact(f, run.graph, 0) for f in run.track.first.facts if f.kind == "engine"]
     # These are seen directly, so each is a cause of its own.
-    facts += bookkeeping.growing(run)
+    facts += bookkeeping.growing(run) + bookkeeping.stale(run)
     if not _any_problem(facts):
         facts += bookkeeping.accumulated(run)
     symmetric = model.symmetric(run)
@@ -31,6 +32,19 @@ def examine_run(run: Evidence, others: list[Evidence]) -> list[RunFact]:
     return sorted(facts + _overfitting(run), key=lambda each: not each.fact.problem)
 
 
+def one_step_each(tracks: list[Track]) -> list[RunFact]:
+    """Many models that each get one update, from one line."""
+    first = tracks[0]
+    alike = [each for each in tracks if each.called_at == first.called_at]
+    if len(first.losses) > 1 or len(alike) < 5 or not (run := Evidence(first)).trained:
+        return []
+    message = (
+        f"This line saw {len(alike)} different models, and each got one step. If they are meant to "
+        "be one, make the model before the loop and not inside it."
+    )
+    return [run.fact("frozen", message, 0, first.called_at, problem=False)]
+
+
 def _any_problem(facts: list[RunFact]) -> bool:
     return any(each.fact.problem for each in facts)
 
@@ -45,10 +59,16 @@ def _plateau(run: Evidence) -> list[RunFact]:
         if run.steady
         else len(run.losses) // 2
     )
+    network = run.graph.structure.network
+    hidden = [neuron for layer in network.layers[:-1] for neuron in layer] if network else []
+    advice = "That may be all that this model can do with this data."
+    if any(neuron.fired[0].function for neuron in hidden):
+        advice += " Or it may be a local minimum: try another random start, or more hidden units."
+    elif hidden:
+        advice = "Its hidden layers have no activation, so the whole net is still linear."
     message = (
-        f"From {run.unit} {step + 1} the loss stays near {number(run.end, 3)}, where a model that "
-        f"knows nothing gets {number(run.ignorant, 3)}. That may be a local minimum, or all that "
-        "this model can do with this data. Try another random start, or more hidden units."
+        f"From {run.unit} {step + 1} the loss stays near {number(run.end, 3)}. At the start it was "
+        f"{number(run.start, 3)}. {advice}"
     )
     return [run.fact("plateau", message, step, problem=False)]
 

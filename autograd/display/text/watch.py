@@ -10,7 +10,7 @@ from pathlib import Path
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.training.evidence import Evidence, RunFact
 from autograd.analysis.training.track import without_collecting
-from autograd.analysis.training.verdict import examine_run
+from autograd.analysis.training.verdict import examine_run, one_step_each
 from autograd.analysis.training.watcher import Watcher
 from autograd.capture.notebook import short_place
 from autograd.display.page.training import TrainingPage
@@ -62,6 +62,8 @@ class Run:
     @property
     def findings(self) -> Findings:
         """As `diagnose` gives them, each with the `.step` at which it begins."""
+        if not self._watcher.chosen_tracks():
+            return RunFindings()
         found: dict[object, Finding] = {}
         for each in (fact for facts in self._examined()[1] for fact in facts):
             finding = finding_from(each.graph, each.fact, each.step + 1)
@@ -91,6 +93,7 @@ class Run:
                 facts = [
                     examine_run(run, [each for each in runs if each is not run]) for run in runs
                 ]
+            facts[0] += one_step_each(tracks)
             self._known = steps, runs, facts
         return self._known[1:]
 

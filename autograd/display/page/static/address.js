@@ -44,7 +44,7 @@ export function readAddress(start) {
     byLayer: parts.has("by") ? parts.get("by") === "layer" : usuallyByLayer,
     edges: EDGES.find((each) => each === parts.get("edges")) ?? "weights",
     running: Boolean(training) && !parts.has("at") && !parts.has("step"),
-    moment: Math.max(0, whole("frame", lastMoment) ?? lastMoment),
+    moment: Math.max(0, whole("frame", lastMoment) ?? lastMoment - Number(!training?.exact)),
     sample: sample ? sample - 1 : network && parts.get("sample") !== "all" ? 0 : null,
     presenting: parts.has("present"),
     chosen: chosen < 0 ? null : chosen,

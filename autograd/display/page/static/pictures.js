@@ -148,7 +148,7 @@ const through = (points) =>
 function surface() {
   // A run that blows up would shrink all else to a dot.
   const reach = settles() ? Infinity : 8 * Math.max(1, ...tables.weights[0].map(Math.abs));
-  const near = tables.weights.filter((row, n) => !n || row.every((w) => Math.abs(w) < reach));
+  const near = tables.weights.filter((row, n) => !n || row.every((w) => Math.abs(w) < (n < 3 ? 1e6 : reach)));
   const ranges = runLeaves.map((_, column) =>
     rangeOf(
       near.map((row) => row[column]),
