@@ -117,7 +117,7 @@ def frozen(run: Evidence) -> list[RunFact]:
             "The update runs only once, after the last backward(). Indent it, so that it is "
             "inside the loop."
         )
-        return [run.fact("frozen", message, 0, run.lines.update)]
+        return [run.fact("frozen", message, 0, run.lines.outside or run.lines.update)]
     descends = sum(update.cosine < 0 for update in run.updates) >= 0.75 * len(run.updates)
     if not (run.trains_its_weights and descends):
         return []

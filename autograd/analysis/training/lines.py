@@ -20,6 +20,7 @@ class Lines(NamedTuple):
     rebinds: str = ""  # the name that the update assigns to, if it is a loop's variable
     too_early: Position | None = None  # gradients are cleared here, before the update
     clamps: bool = False  # the loop holds some weight within bounds
+    outside: Position | None = None  # an update after the loop, where there is none inside it
 
 
 def lines_near(backward: Position | None) -> Lines:
@@ -43,7 +44,9 @@ def lines_near(backward: Position | None) -> Lines:
     after = [each for each in statements if _start(each) > (backward.line, backward.column)]
     update = next((each for each in (*after, *statements) if _updates(each)), None)
     if not update:
-        return Lines(backward, backward)
+        rest = (n for n in ast.walk(tree) if isinstance(n, simple) and n.lineno > backward.line)
+        later = min((each.lineno for each in rest if _updates(each)), default=0)
+        return Lines(backward, backward, outside=line(backward.file, later) if later else None)
     early = next((each for each in after if _start(each) < _start(update) and _clears(each)), None)
     looped = {
         n.id

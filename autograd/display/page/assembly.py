@@ -18,12 +18,15 @@ _FOR_READERS = re.compile(r"^ *(//.*\n|export )?|/\*\*(.|\n)*?\*/ ?", re.MULTILI
 
 
 def assemble(title: str, data: dict[str, Any], operations: str) -> str:
+    sources = {"operations": f"{javascript.float_functions()}\n{operations}"}
+    if "training" not in data:  # then the scripts that draw a run are left out
+        sources["course"] = "const takeMoment = () => {};"
     text = json.dumps(data, separators=(",", ":"))
     return string.Template(_static("page.html")).substitute(
         title=html.escape(title),
         style=_colours() + _static("page.css"),
         data=text.replace("<", "\\u003c"),  # so that no label can close the <script>
-        script=_one_module({"operations": f"{javascript.float_functions()}\n{operations}"}),
+        script=_one_module(sources),
     )
 
 
