@@ -277,7 +277,8 @@ def test_users_text_stays_text_in_the_network(show, odd_label):
     weights = {odd_label: [[Value(0.5), Value(-1.0)], [Value(2.0), Value(0.3)]]}
     x = [Value(1.0, label=odd_label), Value(2.0, label="x")]
     hidden = [
-        tanh(row[0] * x[0] + row[1] * x[1] + Value(row[0].data / 7.7)) for row in weights[odd_label]
+        tanh(row[0] * x[0] + row[1] * x[1] + Value(math.sin(row[0].data)))
+        for row in weights[odd_label]
     ]
     root = hidden[0] * hidden[1]
     assert page_texts(show(view(root)))[0] == odd_label.replace("[red]&amp;\\", "[red]&amp…")

@@ -18,7 +18,7 @@ from autograd.analysis.structure.activations import (
     first_activation,
     regions_of,
 )
-from autograd.analysis.structure.sums import Sum, may_be_weight, sums_of
+from autograd.analysis.structure.sums import Sum, is_start, may_be_weight, sums_of
 from autograd.analysis.wiring import Wiring
 from autograd.engine import Value
 from autograd.parameters import is_parameter
@@ -143,9 +143,7 @@ def _with_biases(graph: Wiring, firings: list[Firing]) -> list[Firing]:
                 for user in graph.users[w]
             )
         ]
-        if len(sure) == 1 < len(inputs) and all(
-            f.bias is None or (graph.is_constant(f.bias) and not f.bias.data) for f in same
-        ):
+        if len(sure) == 1 < len(inputs) and all(_lacks_a_bias(graph, f) for f in same):
             (w,) = sure
             changes = {
                 "bias": graph.values[w],
@@ -156,6 +154,11 @@ def _with_biases(graph: Wiring, firings: list[Firing]) -> list[Firing]:
                 others = {each: x for each, x in f.inputs.items() if each != w}
                 found[f] = replace(f, inputs=others, **changes)  # type: ignore[arg-type]
     return [found.get(firing, firing) for firing in firings]
+
+
+def _lacks_a_bias(graph: Wiring, firing: Firing) -> bool:
+    """The 0 that its sum starts from is none."""
+    return firing.bias is None or is_start(graph, firing.bias)
 
 
 def _word(graph: Wiring, leaf: int) -> str:

@@ -46,7 +46,7 @@ def _joined(graph: Wiring, i: int, sums: dict[int, Sum]) -> Sum | None:
     inner = [graph.number[v] for v in addends if v.operands]
     if not all(j in sums and len(graph.users[j]) == 1 for j in inner):
         return None
-    zeros = [v for v in addends if not v.operands and _is_start(graph, v)]
+    zeros = [v for v in addends if not v.operands and is_start(graph, v)]
     parts = [Sum([], products, None, zeros[0] if zeros else None, {*xs, *ys})]
     parts += [Sum(bias=v) for v in addends if not v.operands and v not in zeros]
     parts += [sums[j] for j in inner]
@@ -72,7 +72,7 @@ def may_be_weight(graph: Wiring, node: Value) -> bool:
     return not (node.operands or graph.is_constant(node))
 
 
-def _is_start(graph: Wiring, leaf: Value) -> bool:
+def is_start(graph: Wiring, leaf: Value) -> bool:
     """The 0 of `sum`, or of `s = Value(0)` before a loop."""
     if leaf.data or leaf.op is ops.LITERAL:
         return not leaf.data
