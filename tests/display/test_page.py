@@ -176,8 +176,8 @@ def test_too_big_a_graph_is_refused_with_a_way_forward():
     x = Value(1.0)
     with pytest.raises(ValueError, match=r"up to 200 steps.*View a part"):
         view(sum([x] * 200), quiz=True)
-    with pytest.raises(ValueError, match="up to 1,200,000 steps"):
-        view(total([x] * 1_200_001))
+    with pytest.raises(ValueError, match="up to 1,500,000 steps"):
+        view(total([x] * 1_500_001))
 
 
 def test_the_command_succeeds_with_no_display(tmp_path):

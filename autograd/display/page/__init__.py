@@ -34,7 +34,7 @@ _WAY_ON = (
     "View a part: an inner node, one sample's loss, or a loop that calls detach() on its earlier "
     "state. draw(root, around=node) works at any size"
 )
-LIMIT = Limit(1_200_000, f"a page holds up to 1,200,000 steps, and this graph has more. {_WAY_ON}")
+LIMIT = Limit(1_500_000, f"a page holds up to 1,500,000 steps, and this graph has more. {_WAY_ON}")
 
 
 def view(root: Any, quiz: bool = False, *, dialect: Dialect | None = None) -> Page:
