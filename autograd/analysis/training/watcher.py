@@ -285,6 +285,8 @@ class Watcher:
             c: node for c, node in found if node is not loop.nodes[c] and loop.reader.is_node(node)
         }
         if not track.rebound:  # or else the variable has been given another model
+            others = {id(node) for each in self.tracks for node in each.columns}
+            new = {c: node for c, node in new.items() if id(node) not in others}
             pushes = [
                 (loop.reader.data(node) - first.weights[c]) * first.grads[c]
                 for c, node in new.items()
