@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,7 +13,9 @@ from autograd.analysis.diagnose import examine
 from autograd.analysis.diagnose.fact import Fact
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
+from autograd.capture.discovery import OURS
 from autograd.capture.reader import Node
+from autograd.capture.rewinding import holding
 from autograd.origin import Position
 
 FIRST_STEPS = 16  # all of these are kept, since most faults show at once
@@ -62,18 +64,9 @@ class Pass:
         # There is an object for each edge, and Python's collector would visit them all run long.
         vars(graph).pop("edges", None)
 
-    @contextmanager
-    def as_it_was(self) -> Iterator[None]:
+    def as_it_was(self) -> AbstractContextManager[None]:
         """Our own graph's leaves are the user's weights. Inside, they have their old numbers."""
-        leaves = [self.graph.values[i] for i in self.numbers]
-        now = [leaf.data for leaf in leaves]
-        try:
-            for leaf, then in zip(leaves, self.numbers.values()):
-                leaf.data = then
-            yield
-        finally:
-            for leaf, number in zip(leaves, now):
-                leaf.data = number
+        return holding(OURS, [(self.graph.values[i], then) for i, then in self.numbers.items()])
 
 
 @dataclass(eq=False)
