@@ -302,3 +302,14 @@ def test_one_update_with_the_wrong_sign_among_right_ones_is_named():
             b.data += 0.01 * b.grad
     (finding,) = run.findings
     assert finding.kind == "ascending" and "b has the gradient -18" in finding.message
+
+
+def test_a_target_that_changes_late_in_the_run_is_no_overshoot():
+    w = Value(0.0)
+    with watch() as run:
+        for step in range(100):
+            loss = (w - (1 if step < 90 else 20)) ** 2
+            w.grad = 0.0
+            loss.backward()
+            w.data -= 0.1 * w.grad
+    assert problems(run.findings) == []

@@ -112,7 +112,8 @@ def _leap(run: Evidence) -> tuple[int, str] | None:
         return None
     before, after = flat_share(run, run.frames[0].weights), flat_share(run, run.final)
     worse = [b for a, b in zip(before, after) if b > 0.7 and b > a + 0.25]
-    if not (worse or run.end > 2 * max(run.start, run.ignorant)):
+    recovering = all(b < 0.9 * a for a, b in pairwise(run.losses[-5:]))  # as after new data
+    if not (worse or (run.end > 2 * max(run.start, run.ignorant) and not recovering)):
         return None
     leap = max(leaps[:4], key=lambda u: u.length / max(1, u.size))
     result = f"{worse[0]:.0%} of a layer's outputs end up flat" if worse else "it never recovers"
