@@ -57,7 +57,8 @@ def test_the_curve_scrubs_to_each_steps_weights_gradients_and_updates(show):
     page.reload()
     assert labels(page) == pytest.approx([-0.05 * g for _, g in seen[step + 1]], rel=0.05)
     press(page, "Play")
-    expect(page.locator("#moment")).to_contain_text("step 8")
+    # Playing ends at the last frame. Any frame on the way could pass between two looks.
+    expect(page.locator("#moment")).to_contain_text("after the last step", timeout=60_000)
 
 
 def test_a_step_opens_down_to_one_edge_with_that_steps_gradient_and_back_returns(show):
