@@ -113,3 +113,80 @@ reverse_passes = len(passes) - forward_passes
 difference = max(abs(reverse - forward))
 print(f"For 20 weights, forward mode took {forward_passes} passes and reverse {reverse_passes}.")
 print(f"Their gradients differ by at most {difference:.1g}.")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/01_chain_rule.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Let a = 2, c = −3·a and d = c·c + a. Draw the graph on paper, and work out ∂d/∂a by adding
+# up its paths.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    def d(a):
+        c = -3 * a
+        return c * c + a
+
+    if not abs(answer - (d(2 + 1e-6) - d(2)) / 1e-6) < 0.01:
+        return "Nudging a gives another rate. How many edges join c to c·c? Count every path."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** Let x = 1, h = 3·x and y = 4·h + 5·h + 6·h. Predict the wrong ∂y/∂x that `recurse` gives.
+# Then explain why it would be right if h were used only once.
+
+# %%
+answer_2 = ...
+
+
+def check_2(answer):
+    x = Value(1.0)
+    h = 3 * x
+    y = 4 * h + 5 * h + 6 * h
+    if answer != recurse(y, {y: 1})[x]:
+        return "Write down what h holds at each visit. It passes all of that on, every time."
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** Write a backward pass that does not recurse. `nodes` is a list that starts at the root, and
+# each node comes after all of its users. Return a dictionary from each node to its gradient. Use
+# `node.operands` and `node.partials`, as `recurse` does.
+
+
+# %%
+def answer_3(nodes):
+    return ...
+
+
+def check_3(answer):
+    x = Value(0.5)
+    h = tanh(x)
+    u = h * x
+    y = u * h
+    grads = answer([y, u, h, x])
+    y.backward()
+    for name, node in {"y": y, "u": u, "h": h, "x": x}.items():
+        if not abs(grads.get(node, 0) - node.grad) < 1e-9:
+            return f"For y = u·h, u = h·x and h = tanh(x), {name} is wrong. What should reach it?"
+
+
+mark(check_3, answer_3)

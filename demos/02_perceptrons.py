@@ -135,3 +135,68 @@ gap = max(abs(tanh(s) - (2 * sigmoid(2 * s) - 1)) for s in np.linspace(-5, 5, 10
 print(f"The largest gradient behind sign is {behind_sign:g}.")
 print(f"The largest second derivative of three linear layers is {curvature:g}.")
 print(f"tanh(s) and 2σ(2s) − 1 differ by at most {gap:.1g}.")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/02_perceptrons.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Find a perceptron for NAND, which is false only when both of its inputs are true. Give a
+# list of its three weights, with the bias first.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    for pair in pairs:
+        if perceptron(*answer)(pair).data != (-1 if pair == (1, 1) else 1):
+            return f"It is wrong at {pair}. Draw the four points, and a line that cuts one off."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** Three voters decide on a plan. It passes when the first is for it and at least one of the
+# other two is. Give a list of the vote's four weights, with the bias first.
+
+# %%
+answer_2 = ...
+
+
+def check_2(answer):
+    for votes in itertools.product([-1, 1], repeat=3):
+        passes = votes[0] == 1 and 1 in votes[1:]
+        if perceptron(*answer)(votes).data != (1 if passes else -1):
+            return f"It is wrong at {votes}. Should all three voters have the same weight?"
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** XOR can also be made from a hidden layer of just OR(g₁, g₂) and AND(g₁, g₂). Give the three
+# weights of the vote on those two, with the bias first. Then explain why one vote is enough here,
+# when it was not enough on g₁ and g₂ themselves.
+
+# %%
+answer_3 = ...
+
+
+def check_3(answer):
+    for pair, wanted in zip(pairs, XOR):
+        if perceptron(*answer)([OR(pair), AND(pair)]).data != wanted:
+            return f"It is wrong at {pair}. Say XOR in words, using 'or', 'and' and 'not'."
+
+
+mark(check_3, answer_3)

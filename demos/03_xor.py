@@ -111,3 +111,69 @@ lucky
 stuck = learn(seed=2)
 stuck.save(OUT / "03_xor_stuck.html")
 stuck
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/03_xor.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Work out by hand what the exact solution gives at (0.2, 0.3) and at (2, 1), and give the
+# two numbers as a list. What do they tell you about trusting a net away from its data?
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    for i, point in enumerate([(0.2, 0.3), (2, 1)]):
+        if not np.isclose(answer[i], exact(point).data):
+            return f"It gives something else at {point}. Add c first, and then apply relu."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** Keep the exact solution's hidden layer, and change its output so that it gives 1 when the
+# two inputs are equal and 0 when they differ. Give the list [w₁, w₂, b].
+
+# %%
+answer_2 = ...
+
+
+def check_2(answer):
+    for x, h in zip(X.tolist(), hidden):
+        if not np.isclose(h @ answer[:2] + answer[2], float(x[0] == x[1])):
+            return f"It is wrong at {x}. Each of the three hidden points gives you one equation."
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** Do the hidden layer's job yourself. Compute a third input from the other two, so that a
+# linear model on all three can fit XOR exactly.
+
+
+# %%
+def answer_3(x1, x2):
+    return ...
+
+
+def check_3(answer):
+    inputs = np.array([[1, x1, x2, answer(x1, x2)] for x1, x2 in X], dtype=float)
+    best = inputs @ np.linalg.lstsq(inputs, y, rcond=None)[0]
+    if not np.allclose(best, y):
+        return f"The best fit is {best.round(2)}. Could the model already make your input itself?"
+
+
+mark(check_3, answer_3)

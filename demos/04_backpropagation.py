@@ -118,3 +118,75 @@ draw(e, network=True).render(OUT / "04_backpropagation.png")
 page = view(e)
 page.save(OUT / "04_backpropagation.html")
 page
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/04_backpropagation.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Count by hand the weights of a 4-6-3-2 net, including its biases.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    if answer != len(nn.MLP(4, [6, 3, 2]).parameters()):
+        return "Go layer by layer. Each neuron has a weight for each input, and one for x₀."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** A net has one tanh hidden neuron, whose output is 0.6. The linear output neuron multiplies
+# that by 2 and has no bias, and the target is y = 1. Work out the hidden neuron's δ by hand, to
+# three decimals. Remember that tanh′(s) = 1 − tanh²(s).
+
+# %%
+answer_2 = ...
+
+
+def check_2(answer):
+    def error(s):
+        return (1 - 2 * np.tanh(s)) ** 2
+
+    s = np.arctanh(0.6)
+    if not abs(answer - (error(s + 1e-6) - error(s)) / 1e-6) < 0.003:
+        return "Nudging s gives another rate. Find the output's δ first, then go back one layer."
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** Write the textbook's step from one layer's δs to those of the layer before, but for relu
+# neurons in place of tanh. All three arguments are NumPy arrays. `s[j]` is hidden neuron j's score,
+# and `w_next[j, k]` joins it to neuron k of the next layer. The biases are left out.
+
+
+# %%
+def answer_3(delta_next, w_next, s):
+    return ...
+
+
+def check_3(answer):
+    net = nn.MLP(2, [6, 3, 1], activation="relu", init=1.0, seed=0)
+    graph = nn.deltas(net, [0.5, -1.2], 0.7)
+    rows = graph.s[1], graph.delta[1], graph.delta[2]
+    s, wanted, delta_next = (np.array(list(row.values())) for row in rows)
+    w_next = np.array([[p.data for p in each.w] for each in net.layers[1].neurons]).T
+    if not np.allclose(answer(delta_next, w_next, s), wanted):
+        return "The graph has other δs. What is the slope of relu on each side of 0?"
+
+
+mark(check_3, answer_3)

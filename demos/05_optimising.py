@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import diagnose, sigmoid, total
+from autograd import diagnose, grad, sigmoid, total
 
 OUT = Path("out")
 OUT.mkdir(exist_ok=True)
@@ -150,3 +150,86 @@ heads = {
 print(f"\nRegression: squared error {heads['regression']:.3f}.")
 print(f"Classification: {heads['classification']:.0%} right.")
 print(f"Probability: on average {heads['probability']:.3f} from the true chance.")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/05_optimising.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Gradient descent starts at w = 3 on the loss 4(w − 1)². Which rate reaches the bottom in
+# one step? Which rate jumps from side to side for ever, without getting closer? Work them out by
+# hand, and give them as a list. Then explain what a still larger rate would do.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    def after_one_step(rate):
+        return 3 - rate * grad(lambda w: 4 * (w - 1) ** 2)(3.0)
+
+    first, second = map(after_one_step, answer)
+    if not np.isclose(first, 1):
+        return f"Your first rate lands at w = {first:g}. What is the gradient at w = 3?"
+    if not np.isclose(second - 1, 1 - 3):
+        return f"Your second rate lands at w = {second:g}. Where is the loss as high as at 3?"
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** Write the function that deals out one epoch's mini-batches. It returns a list of batches,
+# each of which holds `size` of the row numbers from 0 to `count` − 1. The last may be shorter.
+# Every row is used once, in an order that `rng.permutation` chooses anew each time.
+
+
+# %%
+def answer_2(count, size, rng):
+    return ...
+
+
+def check_2(answer):
+    rng = np.random.default_rng(0)
+    first, second = ([list(batch) for batch in answer(22, 5, rng)] for _ in range(2))
+    if sorted(row for batch in first for row in batch) != list(range(22)):
+        return "With 22 rows in batches of 5, a row is lost or repeated. Look at the last batch."
+    if any(len(batch) != 5 for batch in first[:-1]) or len(first[-1]) > 5:
+        return "Every batch but the last should be full, and none should be larger."
+    if first == second:
+        return "Two epochs got the same batches. Shuffle the rows before you deal them out."
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** How small is a small weight? A neuron has n inputs, each −1 or 1, and its weights are drawn
+# between −r and r. Choose r as a function of n, so that its score's standard deviation stays
+# between 0.5 and 1.5, where tanh is not flat. Try a formula, and let the check measure it.
+
+
+# %%
+def answer_3(n):
+    return ...
+
+
+def check_3(answer):
+    rng = np.random.default_rng(0)
+    for n in (4, 100, 2500):
+        terms = answer(n) * rng.uniform(-1, 1, (400, n)) * rng.choice([-1, 1], n)
+        deviation = terms.sum(axis=1).std()
+        if not 0.5 < deviation < 1.5:
+            return f"With {n} inputs it is {deviation:.2g}. The terms' variances add up."
+
+
+mark(check_3, answer_3)

@@ -129,3 +129,80 @@ axis.set(xscale="log", yscale="linear", xlim=(20, 2000), ylim=(0, 0.3))
 axis.set_title("Stop at the dotted line")
 axis.legend(loc="upper right")
 axis.figure.savefig(OUT / "06_early_stopping.png")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/06_regularising.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** A weight starts at 2, and only a penalty pulls on it. Work out where it is after three
+# steps of gradient descent at the rate 0.1, first under L2 and then under L1, and give the two as a
+# list. Then explain which of them would reach zero first.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    for i, name in enumerate(["L2", "L1"]):
+        weight = np.array([2.0])
+        for _ in range(3):
+            weight = weight - 0.1 * grad(penalties[name])(weight)
+        if not abs(answer[i] - weight[0]) < 0.01:
+            return f"Under {name} it ends elsewhere. Work out the gradient anew at each step."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** Design a penalty for one weight, which is a `Value`. It should not pull at all between −1
+# and 1, and outside that range it should pull just as L1 does. You can use `abs(w)` and the method
+# `.relu()`.
+
+
+# %%
+def answer_2(w):
+    return ...
+
+
+def check_2(answer):
+    for weight in (-3.0, -1.1, -0.9, 0.2, 0.9, 1.1, 3.0):
+        pull = grad(answer)(weight)
+        if not np.isclose(pull, grad(nn.l1)([weight])[0] if abs(weight) > 1 else 0):
+            return (
+                f"At w = {weight} its gradient is {pull:g}. Sketch a curve with the slopes asked."
+            )
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** Write early stopping. `errors` lists the validation error of each epoch. Go through it, and
+# stop once `patience` epochs in a row have failed to beat the best so far. Return the index of the
+# best epoch that you have seen by then.
+
+
+# %%
+def answer_3(errors, patience):
+    return ...
+
+
+def check_3(answer):
+    errors = [9, 7, 8, 6, 7, 8, 5, 6, 7, 8, 4]
+    for patience, kept in [(1, 7), (2, 6), (3, 5), (4, 4)]:
+        if answer(errors, patience) != errors.index(kept):
+            return f"Trace it by hand on {errors} with a patience of {patience}."
+
+
+mark(check_3, answer_3)

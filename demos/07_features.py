@@ -100,3 +100,64 @@ for axis, make in zip(axes, (raw, generic, hand_made, learned)):
     )
     nn.plot_boundary(models[0], X, y, axis).set_title(f"{name}: {scores[0]:.0%}")
 figure.savefig(OUT / "07_features.png")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/07_features.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Suppose that there are four inputs. A generic model covers them with a grid of bumps, six
+# along each axis. A learned model has 16 hidden neurons, as above. Count the trained parameters of
+# each by hand, and give the two as a list. What would a fifth input do to each?
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    grid = list(np.ndindex(6, 6, 6, 6))
+    if answer[0] != len(nn.Neuron(len(grid)).parameters()):
+        return "The grid has a bump for every combination of places, and the head has a bias."
+    if answer[1] != len(OnFeatures(nn.Layer(4, 16), 16, seed=0).parameters()):
+        return "The first is right. For the second, count the hidden layer and then the head."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** The task is now to tell the inside of a circle from its outside, but you know neither its
+# centre nor its radius. Return a list of at most three hand-made features of the point (x1, x2),
+# with which a linear model can learn any circle.
+
+
+# %%
+def answer_2(x1, x2):
+    return ...
+
+
+def check_2(answer):
+    features = np.array([answer(*point) for point in X], dtype=float).reshape(len(X), -1)
+    if features.shape[1] > 3:
+        return "That is more than three features. Do two of them always get the same weight?"
+    for centre in [(0.8, -0.5), (-0.6, -0.9)]:
+        inside = np.where(np.hypot(*(X - centre).T) < 1.1, 1, -1)
+        head = nn.Neuron(features.shape[1], nonlin=False, seed=0)
+        optimizer = nn.Adam(head.parameters(), lr=0.05)
+        nn.fit(head, features, inside, loss=nn.hinge, optimizer=optimizer, epochs=1000)
+        right = np.mean(nn.predict(head, features) * inside > 0)
+        if right < 0.97:
+            return f"It gets {right:.0%} around {centre}. Multiply out the equation of a circle."
+
+
+mark(check_2, answer_2)

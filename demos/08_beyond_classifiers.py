@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import dot
+from autograd import Value, dot
 
 OUT = Path("out")
 OUT.mkdir(exist_ok=True)
@@ -89,3 +89,75 @@ for axis, (title, table) in zip(axes, pictures.items()):
 axes[0].set_ylabel("viewer")
 figure.colorbar(image, label="rating")
 figure.savefig(OUT / "08_beyond_classifiers.png")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/08_beyond_classifiers.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** The data above spread along five directions, with the standard deviations 3, 2, 0.5, 0.3
+# and 0.2. Predict, to within 20%, the squared error of an autoencoder whose middle layer has only
+# one neuron. The error is the mean over the five outputs.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    narrow = nn.MLP(5, [1, 5], activation="linear", init=0.3, seed=0)
+    if not np.isclose(answer, nn.fit(narrow, X, X, epochs=1500).loss[-1], rtol=0.2):
+        return "Training ends elsewhere. Which directions are lost, and what is their variance?"
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** Give each viewer and each film just one number, so that a rating is their product. One
+# viewer rates three films 2, 4 and p, and another rates them 3, q and 7.5. Find the list [p, q] by
+# hand. Then explain why you could not fill in a film that nobody has rated.
+
+# %%
+answer_2 = ...
+
+
+def check_2(answer):
+    p, q = answer
+    if np.linalg.matrix_rank([[2, 4, p], [3, q, 7.5]], tol=0.01) > 1:
+        return "No such numbers give that table. Compare the viewers on the film that both rated."
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** Train something that is not a network at all. Write a loss of one `Value`, w, such that
+# going downhill solves the equation w³ + w = 5.
+
+
+# %%
+def answer_3(w):
+    return ...
+
+
+def check_3(answer):
+    w = Value(0.0)
+    optimizer = nn.Adam([w], lr=0.01)
+    for _ in range(1000):
+        optimizer.zero_grad()
+        answer(w).backward()
+        optimizer.step()
+    if not abs(w.data**3 + w.data - 5) < 0.1:
+        return f"Training ends at w = {w.data:.3g}. Is your loss lowest where the sides are equal?"
+
+
+mark(check_3, answer_3)

@@ -11,9 +11,10 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.datasets import load_digits, make_moons
+from sklearn.metrics import confusion_matrix
 
 import nn
-from autograd import grad
+from autograd import Value, grad
 
 OUT = Path("out")
 OUT.mkdir(exist_ok=True)
@@ -101,3 +102,77 @@ blame = (pull * X[row]).reshape(8, 8)
 axes[2].imshow(blame, cmap="RdBu_r", vmin=-abs(blame).max(), vmax=abs(blame).max())
 axes[2].set(title=f"Ink for {guess} (red), for {truth} (blue)", xticks=[], yticks=[])
 figure.savefig(OUT / "09_real_data.png")
+
+# %% [markdown]
+# ## Exercises
+#
+# Replace each `...` with your answer, and run its cell or the whole file. `mark` tells you whether
+# you are right. The solutions and their reasons are in `solutions/09_real_data.py`.
+
+
+# %%
+def mark(check, answer):
+    blank = answer is ... or (hasattr(answer, "__code__") and ... in answer.__code__.co_consts)
+    nudge = None if blank else check(answer)
+    verdict = "not tried yet." if blank else f"not yet. {nudge}" if nudge else "right."
+    print(f"Exercise {check.__name__.removeprefix('check_')}: {verdict}")
+
+
+# %% [markdown]
+# **1.** Before training, a net gives all ten digits about the same score. Work out its
+# cross-entropy, to two decimals. Then explain why that number is worth knowing when you start a
+# run.
+
+# %%
+answer_1 = ...
+
+
+def check_1(answer):
+    if not abs(answer - nn.cross_entropy([Value(0.0) for _ in range(10)], 3).data) < 0.01:
+        return "What probability does the right digit get? The loss uses the natural logarithm."
+
+
+mark(check_1, answer_1)
+
+# %% [markdown]
+# **2.** One accuracy hides which digits are confused. Return a 10 × 10 table whose entry [i][j]
+# counts the images of the digit i that were read as j. Print it for the test rows, and find the
+# net's most common mistake.
+
+
+# %%
+def answer_2(truths, guesses):
+    return ...
+
+
+def check_2(answer):
+    truths, guesses = y[test], scores.argmax(axis=1)
+    if not np.array_equal(answer(truths, guesses), confusion_matrix(truths, guesses)):
+        return "scikit-learn counts otherwise. Row i should add up to the number of images of i."
+
+
+mark(check_2, answer_2)
+
+# %% [markdown]
+# **3.** We mended a mistake by moving pixels. Now cause some. You get an image, and the gradient of
+# its right digit's score by the pixels. Return an image that the net will misread. No pixel may
+# move by more than 0.2, or leave the range from 0 to 1. Fool it on at least 10 of 20 images.
+
+
+# %%
+def answer_3(pixels, gradient):
+    return ...
+
+
+def check_3(answer):
+    fooled = 0
+    for pixels, digit in zip(X[test[:20]], y[test[:20]]):
+        image = np.array(answer(pixels.copy(), grad(lambda p, k=digit: loaded(p)[k])(pixels)))
+        if not (abs(image - pixels).max() < 0.2001 and 0 <= image.min() <= image.max() <= 1):
+            return "A pixel has moved too far, or has left the range from 0 to 1."
+        fooled += np.argmax([score.data for score in loaded(image)]) != digit
+    if fooled < 10:
+        return f"It misreads {fooled} of 20. Which way, and how far, should each pixel go?"
+
+
+mark(check_3, answer_3)

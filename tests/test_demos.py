@@ -1,6 +1,10 @@
-"""Each lesson runs, draws its picture, and the claims that it prints hold."""
+"""Each lesson runs, draws its picture, makes true claims, and marks its exercises fairly."""
 
+import contextlib
+import functools
+import io
 import math
+import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,21 +13,37 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
+import nn
+from autograd import Value, log, primitive, sigmoid
+
 DEMOS = Path(__file__).parent.parent / "demos"
+LESSONS = sorted(path.stem for path in DEMOS.glob("[0-9]*.py"))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Run a file once, in an empty folder, and give its variables, its folder and its output."""
+    plt.switch_backend("agg")
+
+    @functools.cache
+    def run(path):
+        folder = tmp_path_factory.mktemp("lesson")
+        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as output:
+            variables = runpy.run_path(str(DEMOS / path))
+        plt.close("all")
+        return SimpleNamespace(**variables, folder=folder, printed=output.getvalue())
+
+    return run
 
 
 @pytest.fixture
-def lesson(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plt.switch_backend("agg")
+def lesson(run):
+    def lesson(name):
+        it = run(f"{name}.py")
+        assert (it.folder / "out" / f"{name}.png").stat().st_size > 5_000
+        return it
 
-    def run(name):
-        variables = runpy.run_path(str(DEMOS / f"{name}.py"))
-        assert (tmp_path / "out" / f"{name}.png").stat().st_size > 5_000
-        return SimpleNamespace(**variables)
-
-    yield run
-    plt.close("all")
+    return lesson
 
 
 def problems(findings):
@@ -122,10 +142,125 @@ def test_real_data(lesson):
     assert it.guess != it.truth == it.new_guess
 
 
-def test_debugging(lesson):
-    it = lesson("10_debugging")
+def test_debugging(run):
+    it = run("solutions/10_debugging.py")
     assert list(map(problems, it.found.values())) == [["inf"], ["dead"], ["accumulated"]]
     assert list(map(problems, it.mended.values())) == [[], [], []]
-    assert abs(it.swinging - 3) > 1 and it.settled == pytest.approx(3, abs=1e-3)
+    assert abs(it.swinging.data - 3) > 1 and it.settled.data == pytest.approx(3, abs=1e-3)
     assert [(fault.op, fault.mistake) for fault in it.wrong_rule.faults] == [("swish", "rule")]
     assert it.right_rule
+
+
+def test_the_puzzles_show_their_symptoms_and_no_diagnosis(lesson):
+    it = lesson("10_debugging")
+    assert "The loss is nan." in it.printed and it.x < -3
+    assert it.printed.count("the loss is 0.3125.") == 2  # the variance of the targets
+    source = (DEMOS / "10_debugging.py").read_text(encoding="utf-8")
+    spoilers = r"problem \(|dead|accumul|zero_grad|\.grad = 0|logits|product rule|\(rule\)"
+    assert re.findall(spoilers, source + it.printed, re.IGNORECASE) == []
+
+
+def test_the_puzzles_programs_do_not_pass_as_they_stand(lesson):
+    it = lesson("10_debugging")
+    assert "nan" in it.check_1(it.cross_entropy)
+    assert "0.31" in it.check_2(it.train)
+    assert "Aiming for 3" in it.check_3(it.descend)
+    assert "gradcheck" in it.check_4(it.make_swish)
+
+
+def test_your_own_engine(lesson):
+    it, slope = lesson("11_your_own_engine"), 1 / math.cosh(0.88) ** 2
+    assert it.goal == pytest.approx([2 * slope, -3 * slope, slope])
+    assert "There is no value.py" in it.printed
+
+
+def overwriting(nodes):
+    grads = {nodes[0]: 1.0}
+    for node in nodes:
+        grads |= {each: grads[node] * local for each, local in zip(node.operands, node.partials)}
+    return grads
+
+
+def padded_cross_entropy(score, label):
+    p = sigmoid(score)
+    return -(label * log(p + 1e-12) + (1 - label) * log(1 - p + 1e-12))
+
+
+def slower_descent(target):
+    w = Value(0.0)
+    for _ in range(50):
+        w.data -= 0.01 * w.grad
+        loss = (w - target) ** 2
+        loss.backward()
+    return w, loss
+
+
+def with_plain_sigmoid():
+    engine = runpy.run_path(str(DEMOS / "solutions/11_your_own_engine.py"))["Value"]
+    engine.sigmoid = lambda self: 1 / (1 + (-self).exp())
+    return engine
+
+
+def breadth_first(root):
+    order, seen = [root], {root}
+    for node in order:
+        order += [each for each in node.operands if each not in seen]
+        seen.update(node.operands)
+    return order
+
+
+# For each exercise in turn, a mistake that a student might make.
+MISTAKES = {
+    "01_chain_rule": [19, 45, overwriting],
+    "02_perceptrons": [[-1, -1, -1], [0, 1, 1, 1], [0, 1, -1]],
+    "03_xor": [[1.5, -1], [-1, 2, 0], lambda x1, x2: x1 - x2],
+    "04_backpropagation": [48, 0.8, lambda delta, w, s: (w @ delta) * np.maximum(s, 0)],
+    "05_optimising": [
+        [1 / 8, 1 / 2],
+        lambda count, size, rng: np.split(np.arange(count), range(size, count, size)),
+        lambda n: 3 / n,
+    ],
+    "06_regularising": [
+        [0.8, 1.7],
+        lambda w: (w - 1).relu(),
+        lambda errors, patience: np.argmin(errors),
+    ],
+    "07_features": [[25, 97], lambda x1, x2: [x1**2, x2**2]],
+    "08_beyond_classifiers": [0.6, [6.5, 5], lambda w: w**3 + w - 5],
+    "09_real_data": [
+        1.0,
+        lambda truths, guesses: np.histogram2d(guesses, truths, range(11))[0],
+        lambda pixels, gradient: np.clip(pixels + 0.2 * np.sign(gradient), 0, 1),
+    ],
+    "10_debugging": [
+        padded_cross_entropy,
+        lambda epochs: nn.MLP(1, [3, 1], seed=0),
+        slower_descent,
+        lambda: primitive(
+            "swish", lambda x: x * sigmoid(x), lambda x: x * sigmoid(x) * sigmoid(-x)
+        ),
+        0,
+        lambda x: 3 * x**2,
+    ],
+    "11_your_own_engine": [with_plain_sigmoid(), breadth_first],
+}
+EXERCISES = [(name, n + 1) for name in LESSONS for n in range(len(MISTAKES[name]))]
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_an_untouched_lesson_says_that_no_exercise_has_been_tried(lesson, name):
+    expected = [f"Exercise {n}: not tried yet." for each, n in EXERCISES if each == name]
+    assert re.findall(r"^Exercise .*", lesson(name).printed, re.MULTILINE) == expected
+
+
+@pytest.mark.parametrize(("name", "n"), EXERCISES)
+def test_a_check_passes_the_solution_but_not_the_blank_or_a_mistake(lesson, run, capsys, name, n):
+    it, solutions = lesson(name), run(f"solutions/{name}.py")
+
+    def verdict(answer):
+        it.mark(getattr(it, f"check_{n}"), answer)
+        return capsys.readouterr().out.removeprefix(f"Exercise {n}: ")
+
+    assert verdict(getattr(it, f"answer_{n}")) == "not tried yet.\n"
+    assert re.match(r"not yet\. \w", verdict(MISTAKES[name][n - 1]))
+    assert verdict(getattr(solutions, f"answer_{n}")) == "right.\n"
