@@ -47,9 +47,10 @@ def draw(subject: Subject, arguments: Namespace) -> int:
 
 def view(subject: Subject, arguments: Namespace) -> int:
     """make a web page that plays the forward and backward pass"""
-    page = Page(subject.graph, arguments.quiz)
+    page = Page(subject.graph, arguments.quiz, arguments.forward)
     path = page.save(arguments.output or "stepgrad.html")
-    _show_gradients(subject)
+    if not arguments.quiz:
+        _show_gradients(subject)
     show(f"Wrote {printable(str(path.resolve()))}")
     if not arguments.output:
         open_in_browser(path)

@@ -15,6 +15,7 @@ from autograd.cli import commands
 from autograd.cli.check.command import check
 from autograd.cli.subject import Action, apply_to_subject
 from autograd.cli.watch import watch
+from autograd.cli.worksheet import worksheet
 from autograd.display.page import LIMIT
 from autograd.version import VERSION
 
@@ -39,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         elif arguments.command == "watch":
             arguments.values += others
             status = watch(arguments)
+        elif arguments.command == "worksheet":
+            arguments.values += others
+            status = worksheet(arguments)
         else:
             arguments.values += others
             status = apply_to_subject(arguments.action, arguments)
@@ -90,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     pages = _file_ending(".html", ".htm")
     option("-o", "--output", type=pages, help="write this file, and do not open a browser")
     option("--quiz", action="store_true", help="ask for each derivative before showing it")
+    option("--forward", action="store_true", help="in the quiz, ask for the forward values too")
 
     option = command(commands.draw)
     pictures = _file_ending(".svg", ".png", ".pdf", ".dot", ".gv")
@@ -118,6 +123,16 @@ def _parser() -> argparse.ArgumentParser:
     option("-o", "--output", type=pages, help="write this page, and do not open a browser")
     option("--steps", type=_from_one, metavar="N", help="stop after this many")
     option("--json", action="store_true", help="print JSON, and write no page unless -o asks")
+
+    sub = subparsers.add_parser("worksheet", help=worksheet.__doc__, description=worksheet.__doc__)
+    option = sub.add_argument
+    option("formula", metavar="FORMULA", help='"n = w*x + b; o = tanh(n)"')
+    option("values", nargs="*", metavar="NAME=LOW..HIGH", help="w=-3..3, or b=0.5 on every sheet")
+    option("--students", default="1", metavar="N|FILE", help="how many (1), or a name on each line")
+    option("--seed", type=int, default=0, help="the same seed gives the same sheets (0)")
+    option(
+        "-o", "--output", default="worksheets", metavar="FOLDER", help="to write to (worksheets)"
+    )
 
     warning = "This runs the code that it checks, and it is no sandbox."
     sub = subparsers.add_parser(

@@ -1,12 +1,16 @@
-"""JSON on the standard output."""
+"""Output for other programs: JSON, and tables for spreadsheets."""
 
 from __future__ import annotations
 
+import csv
 import json
 import math
 import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from autograd.analysis.formatting import printable
 from autograd.display.text.findings import Findings
 
 
@@ -32,3 +36,16 @@ def finding_rows(findings: Findings) -> list[dict[str, Any]]:
         | ({"step": each.step} if each.step else {})
         for each in findings
     ]
+
+
+def write_table(file: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Excel takes a file for UTF-8 only if it starts with a byte order mark."""
+    with file.open("w", encoding="utf-8-sig", newline="") as out:
+        for row in (columns, *rows):
+            csv.writer(out).writerow(_as_text(x) if isinstance(x, str) else x for x in row)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would work out a cell that starts like a formula."""
+    cell = printable(cell, 2000)
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell

@@ -95,46 +95,6 @@ def test_the_view_follows_the_step_on_a_phone(show):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_the_quiz_hides_answers_accepts_rounding_and_gives_hints(show):
-    page = show(view(two_paths(), quiz=True))
-
-    def answer(text):
-        page.locator("#answer").fill(text)
-        page.keyboard.press("Enter")
-        return page.locator("#feedback").text_content()
-
-    assert "0.25" not in page.locator("#app").inner_text()
-    assert "Type a number" in answer("a quarter")
-    assert "sign" in answer("−0.25")
-    assert "Not yet" in answer("0")
-    assert answer("1/4") == "Correct."
-    assert numbers(page, "y")[1] == ""
-    assert answer("0,25") == "Correct."
-    assert numbers(page, "y")[1] == "0.25"
-    press(page, "Last")
-    assert answer("-3") == "Correct."
-    assert "upstream" in answer("-2.75")
-    assert "forget a path" in answer("-.75")
-    assert answer("-0.501") == "Correct."
-
-
-def test_a_rounded_answer_counts(show):
-    page = show(view(tanh(Value(1.0)), quiz=True))  # the derivative is 0.41997…
-    for typed in ("0.42", ".4"):
-        page.locator("#answer").fill(typed)
-        press(page, "Check")
-        assert page.locator("#feedback").text_content().startswith("Correct.")
-
-
-def test_a_printed_quiz_has_blanks_and_a_key(show):
-    page = show(view(two_paths(), quiz=True))
-    page.emulate_media(media="print")
-    assert "0.75" not in page.locator("#worksheet").text_content()
-    assert "-0.75" in page.locator("#key").text_content()
-    expect(page.locator("#key")).to_have_css("break-before", "page")
-    expect(page.locator("#app")).to_be_hidden()
-
-
 def test_labels_stay_text(show, odd_label):
     with scope(odd_label):
         y = -Value(1.0, label=odd_label)  # <!-- </script><img src=x>

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ from rich.cells import cell_len
 
 from autograd.analysis.check.report import Marks
 from autograd.analysis.formatting import printable
+from autograd.cli.output import write_table
 from autograd.display.text.check import Report, where
 
 Results = Mapping[Path, Marks]
@@ -48,21 +48,12 @@ def as_json(results: Results) -> dict[str, Any]:
 
 
 def write_csv(results: Results, file: Path) -> None:
-    """Excel takes a file for UTF-8 only if it starts with a byte order mark."""
-    with file.open("w", encoding="utf-8-sig", newline="") as out:
-        writer = csv.writer(out)
-        writer.writerow(["path", "class", "status", "score", "faults", "notes"])
-        for path, marks in results.items():
-            faults = (f"{each.mistake} in {each.op} at {where(each)}" for each in marks.faults)
-            texts = str(path), marks.name or "", "; ".join(faults), " ".join(marks.notes)
-            name, cls, said, notes = map(_as_text, texts)
-            writer.writerow([name, cls, marks.status, marks.score, said, notes])
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would work out a cell that starts like a formula."""
-    cell = printable(cell, 2000)
-    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
+    rows = []
+    for path, marks in results.items():
+        faults = "; ".join(f"{each.mistake} in {each.op} at {where(each)}" for each in marks.faults)
+        notes = " ".join(marks.notes)
+        rows.append([str(path), marks.name or "", marks.status, marks.score, faults, notes])
+    write_table(file, ["path", "class", "status", "score", "faults", "notes"], rows)
 
 
 def write_gradescope(results: Results, file: Path) -> None:

@@ -17,8 +17,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 from autograd import functions, ops
+from autograd.analysis.draws import Range
 from autograd.analysis.names import is_short
 from autograd.cli.formula.tokens import FormulaError, Token, plain, tokenize, with_indices
 from autograd.engine import Value
@@ -42,20 +44,25 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 class Formula:
     root: Value
     variables: dict[str, Value]
+    ranges: dict[str, Range]  # for those that were given one, by the same names
 
 
-def read_formula(text: str, assignments: Sequence[str]) -> Formula:
-    """The graph of `text`, at values such as `["x=2", "y=pi/2"]`."""
-    variables = _read_values(" ".join(assignments))
+def read_formula(text: str, assignments: Sequence[str], ranges: bool = False) -> Formula:
+    """The graph of `text`, at values such as `["x=2", "y=pi/2"]`.
+
+    With `ranges`, a value may be `x=-2..2`. Its leaf then holds the upper end.
+    """
+    variables, ends = _read_values(" ".join(assignments), ranges)
     reader = _Reader(text, variables)
     root = reader.formula()
     # The tools find a node's source through linecache, as they do for a notebook's cells.
     linecache.cache[FILE] = (len(text), None, [f"{line}\n" for line in text.split("\n")], FILE)
-    return Formula(root, reader.variables)
+    return Formula(root, reader.variables, ends)
 
 
-def _read_values(text: str) -> dict[str, Value]:
+def _read_values(text: str, ranges: bool) -> tuple[dict[str, Value], dict[str, Range]]:
     variables: dict[str, Value] = {}
+    ends: dict[str, Range] = {}
     heads = list(re.finditer(r"(?:^|(?<=[\s,;]))([^\s,;=]+)\s*=", plain(text)))
     stray = text[: heads[0].start()] if heads else text
     if stray.strip():
@@ -66,13 +73,43 @@ def _read_values(text: str) -> dict[str, Value]:
     for head, end in zip(heads, [*(each.start() for each in heads[1:]), len(text)]):
         piece = text[head.start() : end]
         piece = piece[: len(plain(piece).rstrip(" ,;"))]
-        reader = _Reader(piece, {})
-        name, number = reader.value()
+        if ranges:
+            name, span = _read_range(piece)
+            ends[name.text], number = span, span[1]
+        elif ".." in piece:
+            raise FormulaError(
+                "only `worksheet` takes a range. Give one value", piece, 0, len(piece)
+            )
+        else:
+            name, number = _Reader(piece, {}).value()
         if name.text in variables:
             raise FormulaError(f"{name.text} is given a value twice", text, *head.span(1))
         variables[name.text] = leaf = Value(number, label=piece[name.start : name.end])
         set_origin(leaf, None)
-    return variables
+    return variables, ends
+
+
+def _read_range(piece: str) -> tuple[Token, Range]:
+    """`x=-2..2`, or `x=2` for a range of one number."""
+
+    def refuse(message: str, place: re.Match[str]) -> NoReturn:
+        raise FormulaError(f"{message}. A range is written as in x=-2..2", piece, *place.span())
+
+    spelled = plain(piece)
+    if dots := re.search(r"\.{3,}|\.\..*\.\.", spelled):
+        refuse("ambiguous: there are too many dots", dots)
+    if dash := re.search(r"(?<==)\s*-?[\d.]+\s*-\s*[\d.]+$", spelled):
+        refuse("ambiguous: is this a range or a subtraction?", dash)
+    if other := re.search(r"(?<=\d)\s*(:|~|to\b|,(?=\s*-?[\d.]+\s*[])]))", spelled):
+        refuse("expected two dots here", other)
+    dots = re.search(r"\.\.|…|‥", spelled)
+    name, first = _Reader(piece[: dots.start()] if dots else piece, {}).value()
+    last = first
+    if dots:
+        last = _Reader(piece[: spelled.index("=") + 1] + piece[dots.end() :], {}).value()[1]
+        if not math.isfinite(last - first):
+            refuse("both ends must be finite", dots)
+    return name, (min(first, last), max(first, last))
 
 
 class _Reader:

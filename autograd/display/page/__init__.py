@@ -26,10 +26,12 @@ from autograd.capture.mirror import Limit
 from autograd.compiler.backends import javascript
 from autograd.display.page.assembly import assemble
 from autograd.display.page.content import content, operations_in
+from autograd.display.page.quiz import paper, quiz_content, quizzed_network, refuse_too_long
 from autograd.display.picture.drawing import draw_graph
+from autograd.display.picture.network import draw_network
+from autograd.display.picture.rendering import Shown
 from autograd.display.picture.slides import first_slide
 
-MOST_QUESTIONS = 200
 _WAY_ON = (
     "View a part: an inner node, one sample's loss, or a loop that calls detach() on its earlier "
     "state. draw(root, around=node) works at any size"
@@ -37,30 +39,38 @@ _WAY_ON = (
 LIMIT = Limit(1_500_000, f"a page holds up to 1,500,000 steps, and this graph has more. {_WAY_ON}")
 
 
-def view(root: Any, quiz: bool = False, *, dialect: Dialect | None = None) -> Page:
+def view(
+    root: Any, quiz: bool = False, *, forward: bool = False, dialect: Dialect | None = None
+) -> Page:
     """The page for the graph behind `root`. It shows in a notebook, or has `.save` and `.open`.
 
-    With `quiz`, the learner types each local derivative and gradient before it is shown.
+    With `quiz`, the learner types each local derivative and gradient before it is shown. With
+    `forward` as well, they type each value of the forward pass first.
 
     >>> from autograd import Value
     >>> view(Value(2.0).tanh())
     <page of 1 step: use .save(path) or .open()>
     """
-    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz)
+    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz, forward)
 
 
 class Page:
-    def __init__(self, graph: Graph, quiz: bool) -> None:
-        if quiz and (steps := sum(map(len, graph.operands))) > MOST_QUESTIONS:
-            size = f"a quiz holds up to {MOST_QUESTIONS} steps, and this graph has {steps:,}"
-            raise ValueError(f"{size}. {_WAY_ON}")
-        self._record, self._quiz = backward_pass(graph), quiz
-        self._title = f"The gradient of {printable(graph.names[graph.root], 60)}"
-        self._assemble(content(self._record, quiz, examine(self._record)))
+    def __init__(self, graph: Graph, quiz: bool, forward: bool = False) -> None:
+        if forward and not quiz:
+            raise ValueError("forward adds questions to a quiz, so ask for a quiz as well")
+        if quiz:
+            refuse_too_long(graph, _WAY_ON)
+        self._record = record = backward_pass(graph)
+        self._quiz, root = quiz, printable(graph.names[graph.root], 60)
+        self._title = f"Quiz: the gradient of {root}" if quiz else f"The gradient of {root}"
+        if quiz:  # findings would give answers away
+            self._assemble(content(record, [], quiz_content(record, forward)), paper(record))
+        else:
+            self._assemble(content(record, examine(record)))
 
-    def _assemble(self, data: dict[str, Any]) -> None:
+    def _assemble(self, data: dict[str, Any], printed: str = "") -> None:
         operations = javascript.operations(operations_in(self._record.graph))
-        self._html = assemble(self._title, data, operations)
+        self._html = assemble(self._title, data, operations, printed)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the page, which needs no other file and no network."""
@@ -91,6 +101,8 @@ class Page:
     def _draw_still(self) -> str:
         """A quiz's picture must not hold the answers."""
         graph, grads = self._record.graph, self._record.grads
+        if self._quiz and quizzed_network(graph):
+            return draw_network(graph, Shown(grads), step=0).still()
         if self._quiz:
             return first_slide(self._record, fold(graph)).still()
         network = graph.structure.network

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import graphlib
+import hashlib
 import html
 import json
 import re
@@ -12,19 +13,29 @@ from typing import Any
 
 from autograd.compiler.backends import javascript
 from autograd.display.palette import DARK, LIGHT, Palette
+from autograd.display.paper import sheet
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 _FOR_READERS = re.compile(r"^ *(//.*\n|export )?|/\*\*(.|\n)*?\*/ ?", re.MULTILINE)  # a third of it
 
 
-def assemble(title: str, data: dict[str, Any], operations: str) -> str:
+def assemble(title: str, data: dict[str, Any], operations: str, paper: str = "") -> str:
     sources = {"operations": f"{javascript.float_functions()}\n{operations}"}
     if "training" not in data:  # then the scripts that draw a run are left out
         sources["course"] = "const takeMoment = () => {};"
+    style = _colours() + _static("page.css")
+    if data["quiz"]:
+        # The browser keeps a learner's progress under this name, which only the same quiz has.
+        digest = hashlib.sha256(json.dumps(data).encode()).hexdigest()
+        data = data | {"quiz": data["quiz"] | {"id": f"stepgrad quiz {digest[:16]}"}}
+        style += _static("quiz.css") + sheet.style()
+    else:
+        sources["quiz"] = "const Quiz = null;"
     text = json.dumps(data, separators=(",", ":"))
     return string.Template(_static("page.html")).substitute(
         title=html.escape(title),
-        style=_colours() + _static("page.css"),
+        style=style,
+        paper=paper,
         data=text.replace("<", "\\u003c"),  # so that no label can close the <script>
         script=_one_module(sources),
     )

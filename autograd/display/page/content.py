@@ -30,7 +30,7 @@ from autograd.compiler.backends import javascript
 from autograd.display.page.geometry import layouts
 from autograd.display.page.network import network_content
 from autograd.display.page.packing import packed, period_of
-from autograd.display.page.quiz import questions
+from autograd.display.page.quiz import quizzed_network
 from autograd.engine import Value
 
 Key = TypeVar("Key", bound=Hashable)
@@ -46,10 +46,13 @@ class _Table(dict[Key, int]):
 
 
 def content(
-    record: BackwardPass, quiz: bool, facts: list[Fact], any_network: bool = False
+    record: BackwardPass,
+    facts: list[Fact],
+    quiz: dict[str, Any] | None = None,
+    any_network: bool = False,
 ) -> dict[str, Any]:
     graph, structure = record.graph, record.graph.structure
-    network = None if quiz else structure.network
+    network = quizzed_network(graph) if quiz else structure.network
     network = network if network and (network.is_worth_drawing or any_network) else None
     texts: _Table[str] = _Table({"": 0})
     # A literal is kept once for each number, as text since NaN is not equal to itself. A network's
@@ -137,7 +140,7 @@ def content(
         "engine": {i: number(got) for i, got in engine.check(record).grads.items()}
         if any(fact.kind == "engine" for fact in facts) and not any_network
         else {},
-        "questions": questions(record) if quiz else None,
+        "quiz": quiz,
         "texts": list(texts),
         "lines": lines,
         **layouts(graph, period),

@@ -6,6 +6,7 @@ has on every sample, share a view: it places the nth of their nodes, whichever t
 
 from __future__ import annotations
 
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Hashable
@@ -22,6 +23,7 @@ from autograd.analysis.graph import Graph, Path
 from autograd.analysis.notation import sides
 from autograd.display.page.packing import packed
 from autograd.display.picture.arrangement import add_arrow, add_boxes, arrows, blank_drawing
+from autograd.display.picture.layout import point_in
 from autograd.origin import Scope
 
 MOST_VIEWS = 400  # scopes of yet other shapes stay closed
@@ -124,10 +126,7 @@ def _view(graph: Graph, picture: Picture, depth: int) -> dict[str, Any]:
     laid_out = json.loads(drawing.pipe("json0"))
     *_, right, top = map(float, laid_out["bb"].split(","))
 
-    def point(text: str) -> list[float]:
-        x, y = map(float, text.split(",")[-2:])
-        return [round(x, 1), round(top - y, 1)]  # Graphviz's y runs upwards
-
+    point = functools.partial(point_in, top=top)
     for each in laid_out.get("edges", ()):
         tip, *curve = map(point, each["pos"].split())
         edges[int(each["id"])] |= {"curve": curve, "tip": tip}

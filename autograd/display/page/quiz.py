@@ -1,39 +1,52 @@
-"""The quiz's answers, and what the usual slips would give in their place."""
+"""What a page needs in order to be a quiz. `static/questions.js` makes the questions from it."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from autograd import ops
+from autograd.analysis.graph import Graph
 from autograd.analysis.steps import BackwardPass
+from autograd.analysis.structure.network import Network
+from autograd.display.paper.figure import TooBig
+from autograd.display.paper.sheet import Sheets, gaps
 
-SIGN = "Check the sign."
-UPSTREAM = "Did you forget the upstream gradient? Multiply the local derivative by it."
-PATH = "Did you forget a path? Add this contribution to what the node has already."
-THIS_PATH = "Did you forget this path? Add its contribution to what the node has already."
-NOT_LOCAL = "That is multiplied by the upstream gradient already. Give the local derivative alone."
-CLOSED = "A closed gate passes nothing on."
-
-
-def questions(record: BackwardPass) -> list[list[dict[str, Any]]]:
-    """Two for each step: its local derivative, then the operand's gradient after it."""
-    found = []
-    so_far: dict[int, float] = {}
-    for step in record.entries:
-        before = so_far.get(step.operand, 0.0)
-        local_slips = [(-step.local, SIGN), (step.contribution, NOT_LOCAL)]
-        total_slips = [
-            (-step.total, SIGN),
-            (before + step.local, CLOSED if step.closed else UPSTREAM),
-            (step.contribution, PATH),
-            (before - step.contribution, SIGN),
-            (step.local, UPSTREAM),
-            *([(before, THIS_PATH)] if step.operand in so_far else []),
-        ]
-        found.append([_question(step.local, local_slips), _question(step.total, total_slips)])
-        so_far[step.operand] = step.total
-    return found
+MOST_STEPS = 200
+MOST_WEIGHTS, WIDEST_LAYER = 400, 16
 
 
-def _question(answer: float, slips: list[tuple[float, str]]) -> dict[str, Any]:
-    """Numbers go as text, because JSON has no NaN."""
-    return {"answer": str(answer), "slips": [(str(x), hint) for x, hint in slips]}
+def quizzed_network(graph: Graph) -> Network | None:
+    """One that is small enough for its sums to be worked by hand."""
+    network = graph.structure.network
+    if network and network.is_worth_drawing and max(network.sizes) <= WIDEST_LAYER:
+        return network if len(network.parameters) <= MOST_WEIGHTS else None
+    return None
+
+
+def refuse_too_long(graph: Graph, way_on: str) -> None:
+    if (steps := sum(map(len, graph.operands))) > MOST_STEPS and not quizzed_network(graph):
+        raise ValueError(
+            f"a quiz holds up to {MOST_STEPS} steps, or a network of up to {MOST_WEIGHTS} weights "
+            f"in layers up to {WIDEST_LAYER} wide, and this graph has {steps:,} steps. {way_on}"
+        )
+
+
+def quiz_content(record: BackwardPass, forward: bool) -> dict[str, Any]:
+    if not record.entries:
+        raise ValueError("this graph is a single leaf, so a quiz would have nothing to ask")
+    used = {ops.TANH, ops.SIGMOID}.union(node.op for node in record.graph.values)
+    return {
+        "forward": forward,
+        "byEdge": len(record.entries) <= MOST_STEPS,
+        # As a student has them, to see what rounding on the way does to an answer.
+        "derivatives": {op.name: op.derivatives for op in ops.TABLE.values() if op in used},
+    }
+
+
+def paper(record: BackwardPass) -> str:
+    """What is printed: the worksheet, and then its key."""
+    try:
+        sheets = Sheets(record)
+    except TooBig:
+        return "<p>This graph is too big for paper. Make a quiz of a smaller one to print it.</p>"
+    return sheets.blank(gaps) + sheets.key(gaps)

@@ -33,7 +33,7 @@ class TrainingPage(Page):
         self._title = f"Training: {count(len(run.losses), run.unit)}"
         with first.as_it_was():
             self._record = backward_pass(first.graph)
-            data = content(self._record, quiz=False, facts=first.facts, any_network=True)
+            data = content(self._record, first.facts, any_network=True)
             data["training"] = _training(run, first.graph, facts)
         self._assemble(data)
 

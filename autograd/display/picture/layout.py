@@ -35,6 +35,16 @@ def lay_out(source: str, format: str, engine: str = "dot") -> bytes:
     )
 
 
+def point_in(text: str, top: float) -> list[float]:
+    """A point of Graphviz's JSON, whose y runs upwards, with y down from the top.
+
+    >>> point_in("e,12.34,5", top=50)
+    [12.3, 45.0]
+    """
+    x, y = map(float, text.split(",")[-2:])
+    return [round(x, 1), round(top - y, 1)]
+
+
 class Drawing(graphviz.Digraph):  # type: ignore[misc]
     """A `graphviz.Digraph` that also renders where Graphviz is not installed."""
 

@@ -25,8 +25,8 @@ let [waiting, latest] = [0, ""];
 const keyOf = (leaf) => (RESERVED.includes(leafName(leaf)) ? `leaf.${leafName(leaf)}` : leafName(leaf));
 const leafByKey = new Map([...leaves, ...inputTitles.keys()].map((leaf) => [keyOf(leaf), leaf]));
 
-/** What the address says, with the usual for what it leaves out. @param {number} start the usual step */
-export function readAddress(start) {
+/** What the address says, with the usual for what it leaves out. */
+export function readAddress() {
   clearTimeout(waiting);
   waiting = 0;
   const parts = new URLSearchParams(location.hash.slice(1));
@@ -39,7 +39,7 @@ export function readAddress(start) {
   return {
     network: Boolean(network) && (parts.has("at") || !parts.has("step")),
     place: place !== null && opens(place) ? place : WHOLE,
-    position: whole("step", end) ?? start,
+    position: whole("step", end) ?? 0,
     at: whole("at", lastAt) ?? 0,
     byLayer: parts.has("by") ? parts.get("by") === "layer" : usuallyByLayer,
     edges: EDGES.find((each) => each === parts.get("edges")) ?? "weights",

@@ -77,7 +77,7 @@ export function updateCard(card, width, [title, tag], shown, moment) {
     setText(gradText, "", "20px", room);
     return setText(valueText, shown, "15px", room);
   }
-  const [waiting, value] = [computedAt[shown] > moment.position, moment.frame.value[shown]];
+  const [waiting, value] = [computedAt[shown] > moment.valuesKnown, moment.frame.value[shown]];
   const { grad, finished } = gradientAt(moment, shown);
   setText(valueText, waiting ? "" : numberText(value), "20px", room);
   valueText.classList.toggle("broken", !Number.isFinite(value));

@@ -141,7 +141,7 @@ export class Course {
       return column === undefined || moment === lastMoment ? null : shown[column];
     };
     this.diagram?.element.classList.toggle("blank", light);
-    this.diagram?.update({ frame, at: lossAt, sample: null, lit: [] }, amounts, chosen);
+    this.diagram?.update({ frame, at: lossAt, sample: null, lit: [], open: new Set() }, amounts, chosen);
     this.diagram?.showLoss(["", nodes.name[root], known ? numberText(loss) : "", ""]);
     for (const figure of this.figures) figure.update(frame.value, moment);
 

@@ -11,7 +11,7 @@
  * @typedef {[start: string, simple: boolean, madeUp: boolean, tag: string | null, rules: number, span: Span]} Kind
  * @typedef {{count: number, key: string, gate: boolean, formula: number, rules: number[]}} Rules
  * @typedef {{kind: string, problem: boolean, node: number, message: string, span: Span}} Finding
- * @typedef {{answer: string, slips: [string, string][]}} Question
+ * @typedef {{id: string, forward: boolean, byEdge: boolean, derivatives: Record<string, string[]>}} QuizSettings
  * @typedef {(number | string)[]} Numbers JSON has no NaN or infinity, so those are text.
  * @typedef {{title: string, function: string, style: string, x: number, ys: number[], half: number,
  *   weights: string, ports: number[], height: number}} Column
@@ -32,7 +32,7 @@
  *   recorded: {value: Numbers, local: Numbers, contribution: Numbers} | null,
  *   network: Network | null, training?: Training, samples: number[][], parameters: Packed, where: Record<number, string>,
  *   fixed: string, remark: string, findings: Finding[], engine: Record<number, string>,
- *   questions: Question[][] | null, lines: [string, string][],
+ *   quiz: QuizSettings | null, lines: [string, string][],
  *   views: View[], entries: Record<"title" | "parent" | "view", Packed>, entryOf: Packed, weights: Packed, scopeTitles: string[],
  *   card: {width: number, height: number},
  * }} Data

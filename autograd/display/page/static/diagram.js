@@ -282,17 +282,19 @@ export class Diagram {
   }
 
   /** @param {Neuron} neuron @param {Beat} beat */
-  updateNeuron(neuron, { frame, at, sample, lit }) {
+  updateNeuron(neuron, { frame, at, sample, lit, open }) {
+    const isAsked = (/** @type {string} */ key) => open.has(key) && lit.includes(neuron);
     const shape = this.neurons[neuron.index];
-    const numbers = at >= forwardAt(neuron) ? numbersOf(frame, neuron, sample) : null;
-    const delta = numbers && at >= backwardAt(neuron) ? numbers.delta : null;
+    const numbers = at >= forwardAt(neuron) && !isAsked("s") ? numbersOf(frame, neuron, sample) : null;
+    const output = numbers && !isAsked("out") ? numbers.out : null;
+    const delta = numbers && at >= backwardAt(neuron) && !isAsked("delta") ? numbers.delta : null;
     const flat = isFlat(frame, neuron, null);
     setClasses(shape, { now: lit.includes(neuron), waiting: !numbers, flat });
-    shade(shape, numbers?.out ?? 0, Math.abs(Math.tanh(numbers?.out ?? 0)));
+    shade(shape, output ?? 0, Math.abs(Math.tanh(output ?? 0)));
     const [sum, out, deltaText, mark] = shape.querySelectorAll("text");
     if (!sum) return;
     setText(sum, numbers ? `s ${numberText(numbers.s, 3)}` : "", "17px", 72);
-    setText(out, numbers ? numberText(numbers.out, 3) : "", "bold 21px", 88);
+    setText(out, output === null ? "" : numberText(output, 3), "bold 21px", 88);
     setText(deltaText, delta === null ? "" : `${sample === null ? "Σ" : ""}δ ${numberText(delta, 2)}`, "17px", 70);
     setTone(deltaText, delta);
     mark.textContent = flat ? neuron.flat : "";
@@ -329,7 +331,8 @@ function paint(map, rows, largest) {
 }
 
 /** A target's numbers, for when it is pointed at. Those to come are left out. @param {Target} target @param {Beat} beat @param {Neuron} [owner] */
-export function numbersOnDemand({ neuron, leaf }, { frame, at, sample }, owner) {
+export function numbersOnDemand({ neuron, leaf }, { frame, at, sample, open }, owner) {
+  if (open.size) at -= 1;
   if (!neuron) {
     const known = owner && at >= backwardAt(owner);
     const gradient = known ? [`gradient ${numberText(frame.grad[leaf])}`] : [];

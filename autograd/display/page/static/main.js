@@ -24,12 +24,12 @@ import {
 } from "./moves.js";
 import { showFindings } from "./panels.js";
 import { WHOLE } from "./places.js";
-import { finish, firstStop, lastStop, nextStretch, onward } from "./route.js";
+import { clock, finish, firstStop, lastStop, nextStretch, onward } from "./route.js";
 import { connectSearch } from "./search.js";
 import { camera, diagram, quiz, refit, stage } from "./stage.js";
 import { editable, state } from "./state.js";
 import { lastAt, lossAt } from "./textbook.js";
-import { positionOf, seed } from "./timeline.js";
+import { positionOf } from "./timeline.js";
 import { connectCards, connectDiagram } from "./touch.js";
 
 /** Keep a path lit, and go to its last step. A second click lets it go. @param {number[]} path */
@@ -54,14 +54,23 @@ function present(on = !state.presenting) {
   writeAddress();
 }
 
+/** After its numbers may have changed. @param {boolean} resume whether to go to the question that waits */
+function takeQuiz(resume) {
+  if (resume) Object.assign(state, { position: 0, at: 0 });
+  quiz?.holdBack();
+  quiz?.fillPaper();
+  if (quiz && resume) state[clock()] = quiz.stop;
+}
+
 /** @param {Event} [event] */
 function followAddress(event) {
-  const { edits, ...rest } = readAddress(quiz ? seed + 1 : 0);
+  const { edits, ...rest } = readAddress();
   Object.assign(state, rest, { finding: null, pinned: [] });
   const keeps = event && isRevisit() && !state.running;
   takeMoment();
   takeEdits(keeps ? state.edits : edits);
   if (state.chosen !== null && isLeaf(state.chosen)) fields?.reveal(state.chosen);
+  if (quiz) takeQuiz(!location.hash);
   restage();
   if (keeps) writeAddress();
 }
@@ -98,7 +107,10 @@ const actions = {
   "close-scope": closePlace,
   earlier: () => turnPlace(-1),
   later: () => turnPlace(1),
-  switch: () => moveTo({ network: !state.network }),
+  switch: () => {
+    moveTo({ network: !state.network });
+    if (quiz) jump(quiz.stop);
+  },
   "show-weights": () => moveTo({ edges: "weights" }),
   "show-gradients": () => showOnEdges("gradients"),
   "show-updates": () => showOnEdges("updates"),
@@ -112,6 +124,7 @@ for (const [id, action] of Object.entries(actions)) {
     if (event.detail) byId(id).blur(); // after a mouse click, Space should play and not click again
   };
 }
+byId("quiz").hidden = !quiz;
 byId("live").hidden = byId("descending").hidden = !editable;
 byId("weight").onchange = () => choose(Number(inputById("weight").value));
 byId("scrubber").oninput = () => jump(Number(inputById("scrubber").value));
@@ -126,6 +139,15 @@ hooks.onLeaf = (leaf) => fields?.reveal(leaf);
 stage.links = { preview: (path) => stage.scene?.light(path ?? state.pinned), pin, visitShare, visitTurn };
 if (diagram) connectDiagram(diagram);
 if (data.training) stage.course = new Course(diagram, jump);
+if (quiz) {
+  const start = () => {
+    takeEdits(new Map());
+    takeQuiz(true);
+    restage();
+    writeAddress();
+  };
+  quiz.page = { jump, start };
+}
 connectSearch(visitMatch);
 showFindings(visitFinding);
 followAddress();

@@ -1,7 +1,7 @@
 // A step's working, in MathML. The formulas come from maths.py, with gaps for names and numbers.
 // Each gap says how tightly its filling must hold together, and a looser one gets brackets.
 
-import { isLiteral, nodes, root, sideOf, steps, stepsInto, texts } from "./data.js";
+import { data, isLiteral, nodes, root, sideOf, steps, stepsInto, texts } from "./data.js";
 import { html, mathml } from "./dom.js";
 import { numberText, tone } from "./format.js";
 import { operationOf } from "./frame.js";
@@ -96,21 +96,26 @@ function inNames(moment, node) {
 /** @param {Moment} moment @param {number} node */
 const definition = (moment, node) => filled(nodes.rules[node].formula, node, inNames(moment, node));
 
+/** Whether a node's name is its definition, as `w*x` is. @param {number} node @param {HTMLElement} inSymbols */
+function saysItself(node, inSymbols) {
+  const plainly = (/** @type {string} */ text) => text.replace(/[\s*·()]/g, "").replaceAll("−", "-");
+  return plainly(inSymbols.textContent ?? "") === plainly(shortName(node));
+}
+
 /** @param {Moment} moment @returns {Row[]} */
 export function forwardWorking(moment) {
   const { node, frame } = moment;
   const digits = digitsFor(moment, node);
   const inSymbols = definition(moment, node);
   const inNumbers = filled(nodes.rules[node].formula, node, (each) => amount(frame.value[each], digits));
-  const [written, called] = [inSymbols.textContent ?? "", shortName(node)].map((text) =>
-    text.replace(/[\s*·]/g, "").replaceAll("−", "-"),
-  );
+  const isAsked = moment.valuesKnown < moment.position;
+  const outcome = isAsked ? mathml("mn", {}, "?") : amount(frame.value[node])[0];
   /** @type {Row[]} */
   const rows = [
     ["Formula", equation(named(node)[0], "=", inSymbols)],
-    ["Numbers", equation(named(node)[0], "=", inNumbers, amount(frame.value[node])[0])],
+    ["Numbers", equation(named(node)[0], "=", inNumbers, outcome)],
   ];
-  return rows.slice(written === called ? 1 : 0);
+  return rows.slice(Number(saysItself(node, inSymbols)));
 }
 
 /** At a tie, and where a number is not finite, a derivative is a convention and no formula gives it. @param {Moment} moment @param {number} step */
@@ -135,7 +140,13 @@ export function backwardWorking(moment) {
   /** @type {Row[]} */
   const rows = [
     ["Chain rule", equation(gradOf(operand), "+=", row(gradOf(node), sign("·"), local()))],
-    ["Local rule", [equation(local(), "=", ...rule), nodes.madeUp[node] ? since : []]],
+    [
+      "Local rule",
+      [
+        equation(local(), "=", ...rule),
+        nodes.madeUp[node] || (data.quiz && !saysItself(node, definition(moment, node))) ? since : [],
+      ],
+    ],
   ];
   if (step >= moment.totalsKnown) return rows;
 

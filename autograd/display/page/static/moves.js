@@ -27,6 +27,7 @@ function go(target, finding = null) {
   state[clock()] = Math.max(0, Math.min(finish(), target));
   state.finding = finding;
   if (state.running) takeMoment();
+  quiz?.holdBack();
   turnToStep();
   render();
   follow();
@@ -45,7 +46,7 @@ export function play(on) {
   byId("play").textContent = byId("play-run").textContent = on ? "Pause" : "Play";
   const tick = () => {
     go(onward(1) === here() ? firstStop() : onward(1));
-    if (onward(1) === here() || quiz?.hiddenAt(state.position)) play(false);
+    if (onward(1) === here() || state.open.size) play(false);
   };
   const usual = finish() > 200 && state.place === WHOLE ? 300 : 1400;
   player = on ? setInterval(tick, state.running ? Math.max(33, Math.min(400, 8000 / finish())) : usual) : 0;
@@ -60,6 +61,7 @@ function turnToChosen() {
 /** Show the state anew, after it has changed in more than its position. */
 export function restage() {
   play(false);
+  quiz?.holdBack();
   setStage();
   hooks.onScene();
   turnToStep();
@@ -76,6 +78,7 @@ export function moveTo(changes) {
   Object.assign(state, { finding: null }, changes);
   const sample = state.place === WHOLE ? -1 : nodes.sample[nodesIn[state.place].at(-1) ?? 0];
   if (sample >= 0 && !(state.network && state.sample === null)) state.sample = sample;
+  quiz?.holdBack();
   if (elsewhere) restage();
   else {
     render(true);
@@ -86,6 +89,7 @@ export function moveTo(changes) {
 
 /** At the step of the chain rule that matches where the network stands. @param {Neuron} neuron */
 export function openAsGraph(neuron) {
+  if (quiz) return;
   const sample = [state.sample ?? 0, ...data.samples.keys()].find((each) => sumOf(neuron, each) >= 0) ?? 0;
   const [s, out] = [sumOf(neuron, sample), outputOf(neuron, sample)];
   const position = state.at > lossAt ? positionOf(stepsInto[s].at(-1) ?? firstStepFrom[s]) : computedAt[out];
@@ -115,6 +119,7 @@ export function pickSample(sample) {
 
 /** @param {number | null} node */
 export function choose(node) {
+  if (quiz && state.network) return;
   const before = state.chosen;
   Object.assign(state, { chosen: node, pinned: [] });
   turnToChosen();

@@ -73,8 +73,9 @@ export function slopeOf(frame, neuron, sample) {
   return slope(outputOf(neuron, sample));
 }
 
-/** @param {Frame} frame @param {Neuron} neuron @param {Sample} sample */
+/** A quiz keeps that to itself. @param {Frame} frame @param {Neuron} neuron @param {Sample} sample */
 export const isFlat = (frame, neuron, sample) =>
+  !data.quiz &&
   neuron.flatBelow >= 0 &&
   samplesOf(neuron, sample).every((each) => Math.abs(slopeOf(frame, neuron, each)) <= neuron.flatBelow);
 

@@ -25,7 +25,8 @@ export function describe(moment, editable) {
   }
   if (position < seed) {
     const working = [workingTable(forwardWorking(moment))];
-    return { title: `Forward: compute ${name}`, working, said: `It is ${numberText(frame.value[node])}.` };
+    const said = moment.valuesKnown < position ? "" : `It is ${numberText(frame.value[node])}.`;
+    return { title: `Forward: compute ${name}`, working, said };
   }
   if (step === null || operand === null) {
     const said = `A change in ${nodes.name[root]} changes ${name} by just as much, so its own gradient is 1.`;
@@ -88,6 +89,6 @@ export function showFindings(visit) {
     return html("p", {}, html("a", link, `${problem ? "Problem" : "Note"} (${kind})`), `: ${message}`);
   });
   const problem = data.findings.some((finding) => finding.problem);
-  byId("findings").replaceChildren(...(problem ? [] : [paragraph("No problems found.")]), ...rows);
+  byId("findings").replaceChildren(...(problem || data.quiz ? [] : [paragraph("No problems found.")]), ...rows);
   if (problem) byId("alarm").append(byId("findings-panel"));
 }

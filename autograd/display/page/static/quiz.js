@@ -1,133 +1,227 @@
-// The quiz, on screen and on paper. Its answers and hints come from quiz.py.
+// The quiz: which question waits, what has been answered, and the score.
+// The timeline never goes past a question that waits, so nothing is shown before it is asked.
 
-import { nodes, operandOf, sideOf, steps, stepsInto } from "./data.js";
-import { byId, html, inputById, mathml, svg } from "./dom.js";
-import { backwardWorking, gradOf, math, partial, sign, workingTable } from "./maths.js";
-import { placeAt, WHOLE } from "./places.js";
-import { Scene } from "./scene.js";
-import { end, momentAt, positionOf, seed } from "./timeline.js";
-
-/** A number as typed, with half the unit of its last digit. Null if it is not a number. @param {string} typed */
-function readNumber(typed) {
-  const text = typed.normalize("NFKC").toLowerCase().replace(/\s/g, "").replace(/[−–]/g, "-").replace(/[⁄÷]/, "/");
-  if (text === "nan") return { value: NaN, rounding: 0 };
-  if (/^[-+]?(inf|infinity|∞)$/.test(text)) return { value: text[0] === "-" ? -Infinity : Infinity, rounding: 0 };
-  // A comma is a decimal point, except where it could as well separate thousands.
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) return null;
-  const parts = text
-    .split("/")
-    .map((part) => part.replace(",", ".").match(/^\(?([-+]?(?=\.?\d)\d*\.?(\d*)(?:e([-+]?\d+))?)\)?$/));
-  const [first, second] = parts;
-  if (!first || parts.length > 2 || second === null) return null;
-  if (second) return { value: Number(first[1]) / Number(second[1]), rounding: 0 };
-  const [, whole, decimals, exponent = 0] = first;
-  return { value: Number(whole), rounding: 0.5 * 10 ** (Number(exponent) - decimals.length) };
-}
+import { workOut } from "./arithmetic.js";
+import { data } from "./data.js";
+import { byId, html, inputById } from "./dom.js";
+import { numberText } from "./format.js";
+import { takeWeights } from "./frame.js";
+import { mark } from "./marking.js";
+import { amount, placed, workingTable } from "./maths.js";
+import { WHOLE } from "./places.js";
+import { edgeQuestions, networkQuestions } from "./questions.js";
+import { freshNumbers, renumbered } from "./renumber.js";
+import { clock, finish, here } from "./route.js";
+import { state } from "./state.js";
 
 /**
- * Rounding counts if it keeps the answer within 5%. Rounding on the way may cost another 0.5%.
- * @param {{value: number, rounding: number}} typed @param {string} expected
+ * @typedef {"right" | "late" | "shown"} Result
+ * @typedef {{results: Result[], missed: boolean}} Round `missed` is about the question that waits
+ * @typedef {{numbers: number[] | null, rounds: Record<string, Round>}} Progress
  */
-function agrees({ value, rounding }, expected, within = 0.05) {
-  const answer = readNumber(expected)?.value ?? NaN;
-  if (!Number.isFinite(answer)) return Object.is(value, answer);
-  const size = Math.abs(answer);
-  return Math.abs(value - answer) <= Math.max(0.005 * size, Math.min(rounding * 1.001, within * size));
-}
+
+const DOUBLE_TAP = 400; // milliseconds
 
 export class Quiz {
-  /** @param {import("./data.js").Question[][]} questions @param {import("./frame.js").Frame} frame @param {() => void} onChange */
-  constructor(questions, frame, onChange) {
-    this.questions = questions;
-    this.frame = frame;
-    this.step = -1;
-    this.hidden = questions.map(() => 2);
-    this.tried = false;
-    this.firstTime = 0;
-    this.onChange = onChange;
-    byId("check").onclick = () => this.check();
-    byId("reveal").onclick = () => this.settle("Shown.");
-    byId("answer").onkeydown = (event) => {
-      if (event.key !== "Enter") return;
-      event.preventDefault(); // or it would also press Next, where the focus goes
-      this.check();
-    };
-    document.body.classList.add("quiz");
-    byId("paper").append(this.sheet(false), this.sheet(true));
-  }
-
-  /** @param {number} position */
-  hiddenAt(position) {
-    return this.hidden[position - seed - 1] ?? 0;
-  }
-
-  /** @param {import("./timeline.js").Moment} moment */
-  ask(moment) {
-    const hidden = this.hiddenAt(moment.position);
-    if ((moment.step ?? -1) !== this.step) {
-      this.tried = false;
-      byId("feedback").textContent = inputById("answer").value = "";
+  /** @param {import("./data.js").QuizSettings} settings */
+  constructor(settings) {
+    this.settings = settings;
+    /** @type {Progress} */
+    this.progress = { numbers: null, rounds: {} };
+    this.known = { frame: state.frame, name: "", questions: edgeQuestions(state.frame).slice(0, 0) };
+    /** Where the feedback was given. It goes when the learner moves on. */
+    this.saidAt = "";
+    /** What `main.js` does to go to a stop, and to show new numbers. @type {{jump: (stop: number) => void, start: () => void}} */
+    this.page = { jump: () => {}, start: () => {} };
+    try {
+      this.progress = JSON.parse(localStorage.getItem(settings.id) ?? "null") ?? this.progress;
+    } catch {
+      // A notebook's frame has no storage, and the quiz then lasts as long as the page.
     }
-    this.step = moment.step ?? -1;
-    const answering = byId("ask").contains(document.activeElement);
-    byId("quiz").hidden = moment.step === null;
-    byId("ask").hidden = !hidden;
-    if (!hidden || moment.operand === null) return answering && byId("next").focus();
-    const name = nodes.name[moment.operand];
-    const soFar = stepsInto[moment.operand].at(-1) === moment.step ? "" : " so far";
-    byId("question").textContent = hidden === 2 ? "Local derivative?" : `Gradient of ${name}${soFar}?`;
-    if (answering || document.activeElement === byId("next")) byId("answer").focus({ preventScroll: true });
+    this.takeNumbers();
+    this.connect();
+  }
+
+  connect() {
+    let tapped = -Infinity;
+    const actions = {
+      check: () => this.check(),
+      reveal: () => this.waiting && this.settle("shown", `It is ${numberText(this.waiting.answer)}.`),
+      "to-question": () => this.page.jump(this.stop),
+      again: () => this.restart({ ...this.progress, rounds: { ...this.progress.rounds, [this.name]: newRound() } }),
+      renumber: () => this.restart({ numbers: freshNumbers(), rounds: {} }),
+    };
+    for (const [id, action] of Object.entries(actions)) {
+      // The second half of a double click, or a key that is held, would land on the next question.
+      byId(id).onclick = (event) => {
+        const isTap = /** @type {PointerEvent} */ (event).pointerType === "touch";
+        if (event.detail > 1 || (isTap && event.timeStamp - tapped < DOUBLE_TAP)) return;
+        tapped = event.timeStamp;
+        action();
+      };
+    }
+    byId("quiz").onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing || !(event.repeat || event.target === byId("answer"))) return;
+      event.preventDefault(); // or it would also press the button that gets the focus
+      if (!event.repeat) this.check();
+    };
+    byId("renumber").hidden = Boolean(data.fixed);
+    document.body.classList.add("quiz");
+  }
+
+  /** The graph's edges, and each sample of a network, are quizzes of their own. */
+  get name() {
+    return state.network ? `sample ${state.sample}` : "edges";
+  }
+
+  get round() {
+    return (this.progress.rounds[this.name] ??= newRound());
+  }
+
+  get questions() {
+    const { frame, network, sample } = state;
+    if (this.known.frame !== frame || this.known.name !== this.name) {
+      const questions = network ? networkQuestions(frame, sample ?? 0) : edgeQuestions(frame);
+      this.known = { frame, name: this.name, questions };
+    }
+    return this.known.questions;
+  }
+
+  /** @returns {import("./marking.js").Question | undefined} */
+  get waiting() {
+    return this.questions[this.round.results.length];
+  }
+
+  /** As far as the timeline may go. */
+  get stop() {
+    return this.waiting?.stop ?? finish();
+  }
+
+  get where() {
+    return `${this.name} ${here()}`;
+  }
+
+  /** After any move: keep to what may be seen, and note what is still to be answered there. */
+  holdBack() {
+    if (state.network || !this.settings.byEdge)
+      Object.assign(state, { network: true, place: WHOLE, chosen: null, byLayer: false, sample: state.sample ?? 0 });
+    if (here() > this.stop) {
+      state[clock()] = this.stop;
+      this.say("This question waits for you. Answer it, or press Show to give it up.");
+    }
+    const open = this.questions.slice(this.round.results.length).filter(({ stop }) => stop === here());
+    state.open = new Set(open.map(({ key }) => key));
+  }
+
+  /** @param {string} text */
+  say(text, tone = "") {
+    this.saidAt = this.where;
+    Object.assign(byId("feedback"), { textContent: text, className: tone });
+    requestAnimationFrame(() => byId("asking").scrollIntoView({ block: "nearest" }));
   }
 
   check() {
-    const { answer, slips } = this.questions[this.step][2 - this.hidden[this.step]];
-    const typed = readNumber(inputById("answer").value);
-    /** @param {string} text */
-    const say = (text) => (byId("feedback").textContent = text);
-    if (!typed) return say("Type a number, such as 0.25, -1/4 or 2.5e-3.");
-    if (agrees(typed, answer)) {
-      this.firstTime += Number(!this.tried);
-      return this.settle("Correct.");
+    const text = inputById("answer").value;
+    if (!this.waiting || (!text.trim() && byId("feedback").textContent)) return;
+    try {
+      const { verdict, said } = mark(this.waiting, workOut(text));
+      if (verdict === "right") return this.settle(this.round.missed ? "late" : "right", said);
+      this.round.missed ||= verdict === "wrong";
+      this.save();
+      this.say(said, verdict === "wrong" ? "negative" : "");
+    } catch (error) {
+      this.say(/** @type {Error} */ (error).message);
     }
-    this.tried = true;
-    const slip = slips.find(([value]) => agrees(typed, value));
-    if (slip) say(`Not yet. ${slip[1]}`);
-    else if (agrees(typed, answer, 0.5)) say("Close. Give another significant digit.");
-    else if (this.hidden[this.step] === 2) say("Not yet. How fast does the node change with this operand alone?");
-    else say("Not yet. Multiply upstream by local, and add what the operand has already.");
   }
 
-  /** @param {string} verdict */
-  settle(verdict) {
-    this.hidden[this.step] -= 1;
-    this.tried = false;
-    const score = ` You had ${this.firstTime} of ${2 * this.hidden.length} right at the first try.`;
-    byId("feedback").textContent = verdict + (this.hidden.some(Boolean) ? "" : score);
+  /** @param {Result} result @param {string} said */
+  settle(result, said) {
+    Object.assign(this.round, { results: [...this.round.results, result], missed: false });
+    this.save();
     inputById("answer").value = "";
-    this.onChange();
+    this.say(said, result === "shown" ? "" : "positive");
+    this.page.jump(here());
   }
 
-  /** The worksheet, or its worked key. @param {boolean} isKey */
-  sheet(isKey) {
-    const scene = new Scene(placeAt(WHOLE));
-    scene.update(momentAt(this.frame, isKey ? end : seed), false);
-    const [width, height] = scene.view.size;
-    const blank = () => mathml("mtext", {}, "_".repeat(14));
-    const lines = steps.node.map((node, step) => {
-      const operand = operandOf(step);
-      if (isKey) return html("li", {}, workingTable(backwardWorking(momentAt(this.frame, positionOf(step))).slice(1)));
-      const soFar = stepsInto[operand].at(-1) === step ? [] : mathml("mtext", {}, "\u00a0so far");
-      const local = math(partial(node, operand, sideOf(step)), sign("="), blank());
-      return html("li", {}, local, math(gradOf(operand), soFar, sign("="), blank()));
+  /** @param {Progress} progress */
+  restart(progress) {
+    this.progress = progress;
+    this.saidAt = "";
+    this.save();
+    this.takeNumbers();
+    this.page.start();
+  }
+
+  takeNumbers() {
+    if (this.progress.numbers) takeWeights(renumbered, Float64Array.from(this.progress.numbers), false);
+  }
+
+  save() {
+    try {
+      localStorage.setItem(this.settings.id, JSON.stringify(this.progress));
+    } catch {
+      // As above.
+    }
+  }
+
+  /** A network's question comes with its rule and its numbers, to more digits than the picture has. */
+  working() {
+    const { rule, given = [] } = this.waiting ?? {};
+    if (!state.open.size || !rule) return null;
+    const listed = given
+      .filter(([, numbers]) => numbers.length)
+      .map(([name, numbers]) => {
+        const text = numbers.map((x) => numberText(x)).join(", ");
+        return html("span", { class: "given" }, `${name} = ${numbers.length > 1 ? `(${text})` : text}`);
+      });
+    return {
+      working: [
+        workingTable([
+          ["Rule", html("span", { class: "given" }, rule)],
+          ["Given", listed],
+        ]),
+      ],
+      said: rule,
+    };
+  }
+
+  render() {
+    const { waiting, questions, round } = this;
+    const [asking, focused] = [state.open.size > 0, document.activeElement];
+    const answering = byId("quiz").contains(focused) || focused === byId("next");
+    if (this.saidAt !== this.where) byId("feedback").textContent = inputById("answer").value = "";
+    byId("welcome").hidden = round.results.length > 0 && here() > questions[0].stop;
+    byId("progress").textContent = waiting ? `Question ${round.results.length + 1} of ${questions.length}` : "Finished";
+    byId("ask").hidden = !asking;
+    byId("to-question").hidden = asking || !waiting;
+    byId("question").textContent = asking ? (waiting?.prompt ?? "") : "";
+    byId("again").hidden = byId("score").hidden = Boolean(waiting);
+    if (!waiting) this.showScore();
+    const wanted = asking ? "answer" : focused === byId("next") ? "next" : waiting ? "to-question" : "score";
+    if (answering && !byId("score").contains(focused)) byId(wanted).focus({ preventScroll: true });
+  }
+
+  showScore() {
+    const { results } = this.round;
+    const missed = this.questions.flatMap(({ label, answer, stop }, n) => {
+      if (results[n] === "right") return [];
+      const link = html("button", { onclick: () => this.page.jump(stop) }, `${label} = ${numberText(answer)}`);
+      return [html("li", { value: n + 1 }, link, results[n] === "shown" ? " was shown" : " took another try")];
     });
-    const task = "For each edge, write the local derivative, then the operand's gradient.";
-    return html(
-      "section",
-      { id: isKey ? "key" : "worksheet" },
-      html("h1", {}, `${document.title}: ${isKey ? "key" : "worksheet"}`),
-      isKey ? [] : html("p", {}, task),
-      svg("svg", { viewBox: `-4 -4 ${width + 8} ${height + 8}` }, scene.element),
-      html("ol", {}, lines),
-    );
+    const score = `You had ${results.length - missed.length} of ${results.length} right at the first try.`;
+    byId("score").replaceChildren(html("p", {}, score), ...(missed.length ? [html("ol", {}, missed)] : []));
+  }
+
+  /** The printed sheet has a gap for each number, such as `local 3`. */
+  fillPaper() {
+    for (const gap of byId("paper").querySelectorAll("[data-slot]")) {
+      const [kind, n] = String(gap.getAttribute("data-slot")).split(" ");
+      const x = state.frame[/** @type {"value"} */ (kind)][Number(n)];
+      const digits = kind === "value" && Number(x.toPrecision(7)) === x ? 7 : 4;
+      gap.replaceChildren(placed(amount(x, digits), Number(gap.getAttribute("data-needs"))));
+    }
   }
 }
+
+/** @returns {Round} */
+const newRound = () => ({ results: [], missed: false });

@@ -29,8 +29,8 @@ export const stage = {
   course: null,
 };
 export const camera = new Camera(byId("graph"), diagram ?? new Scene(placeAt(WHOLE)));
-export const quiz = data.questions && new Quiz(data.questions, state.frame, () => render(true));
-export const now = () => momentAt(state.frame, state.position, quiz?.hiddenAt(state.position));
+export const quiz = data.quiz && new Quiz(data.quiz);
+export const now = () => momentAt(state.frame, state.position, state.open);
 
 /** The neuron whose scope is open, with its sample. */
 export function openNeuron() {
@@ -69,7 +69,7 @@ export function setStage() {
   byId("close-scope").textContent = `Close ${pathOf(place)}`;
   byId("likes").hidden = stage.likes.length < 2 || Boolean(state.network && openNeuron());
   byId("which").textContent = `${stage.likes.indexOf(place) + 1} of ${stage.likes.length}`;
-  byId("switch").hidden = !network || place !== WHOLE;
+  byId("switch").hidden = !network || place !== WHOLE || data.quiz?.byEdge === false;
   byId("switch").textContent = state.network ? "Scalar graph" : "Network";
   byId("sample").hidden = sampleCount < 2 || !(showsNetwork() || openNeuron());
   byId("skip").hidden = place !== WHOLE || showsNetwork() || !nodesIn.length;
@@ -103,6 +103,7 @@ export function render(withWhy = Boolean(quiz)) {
   for (const id of ["next", "last", "skip"]) byId(id).ariaDisabled = String(onward(1) === position);
   inputById("sample").value = String(openNeuron()?.sample ?? state.sample ?? "all");
   showSource(state.finding ? state.finding.span : span);
+  quiz?.render();
   if (withWhy) renderChosen();
   fitWorking(state.presenting);
 }
@@ -122,7 +123,6 @@ function renderGraph(scene) {
   });
   byId("near").hidden = !position || (scene.shows(node) && scene.shows(operand ?? node));
   if (!byId("near").hidden) drawCloseUp(byId("close-up"), moment);
-  quiz?.ask(moment);
   const [words, open] = [describe(moment, editable), openNeuron()];
   const link = open && inTextbookTerms(open.neuron, open.sample, operand);
   const title = link ? `${words.title}. ${link}` : words.title;
@@ -139,13 +139,15 @@ function renderNetwork() {
   const [neuron, sample] = [exampleIn(current), state.sample ?? 0];
   /** @type {import("./diagram.js").Amounts} */
   const gradients = (leaf, owner) =>
-    state.at >= backwardAt(owner) && !isLiteral(leaf) ? shareOf(state.frame, leaf, state.sample) : null;
+    state.at >= backwardAt(owner) + Number(state.open.has("delta")) && !state.open.has(`w${leaf}`) && !isLiteral(leaf)
+      ? shareOf(state.frame, leaf, state.sample)
+      : null;
   diagram?.element.classList.remove("blank");
   diagram?.update(current, state.edges === "weights" ? (leaf) => state.frame.value[leaf] : gradients, state.chosen);
   byId("near").hidden = true;
   inputById("pace").value = state.byLayer ? "layer" : "neuron";
   const node = neuron ? sumOf(neuron, sample) : state.at === lossAt ? data.samples[sample][0] : root;
-  return { ...describeBeat(current, editable), scope: "", span: nodes.span[node] ?? null };
+  return { ...describeBeat(current, editable), ...quiz?.working(), scope: "", span: nodes.span[node] ?? null };
 }
 
 export function renderChosen() {

@@ -6,7 +6,7 @@ import { network, neurons } from "./network.js";
 import { WHOLE } from "./places.js";
 import { beatAt } from "./textbook.js";
 
-export const editable = !data.fixed && !data.questions;
+export const editable = !data.fixed && !data.quiz;
 export const usuallyByLayer = neurons.length > 12;
 
 export const state = {
@@ -39,7 +39,9 @@ export const state = {
   descent: [],
   /** The one whose line is shown, in place of the step's. @type {import("./data.js").Finding | null} */
   finding: null,
+  /** What a quiz has yet to ask at this stop, and so must not be shown. @type {Set<string>} */
+  open: new Set(),
 };
 
 export const showsNetwork = () => state.network && state.place === WHOLE;
-export const beat = () => beatAt(state.frame, state.at, state.sample, state.byLayer);
+export const beat = () => beatAt(state.frame, state.at, state.sample, state.byLayer, state.open);

@@ -23,7 +23,7 @@ import {
 /**
  * @typedef {import("./network.js").Neuron} Neuron
  * @typedef {import("./frame.js").Frame} Frame
- * @typedef {{frame: Frame, at: number, sample: import("./network.js").Sample, lit: Neuron[]}} Beat
+ * @typedef {{frame: Frame, at: number, sample: import("./network.js").Sample, lit: Neuron[], open: Set<string>}} Beat
  */
 
 const MOST_TERMS = 4;
@@ -42,11 +42,11 @@ export const layerStops = [
   ...layers.flatMap((layer) => [forwardAt, backwardAt].map((at) => at(layer[layer.length - 1]))),
 ].sort((a, b) => a - b);
 
-/** @param {Frame} frame @param {number} at @param {import("./network.js").Sample} sample @param {boolean} byLayer @returns {Beat} */
-export function beatAt(frame, at, sample, byLayer) {
+/** @param {Frame} frame @param {number} at @param {import("./network.js").Sample} sample @param {boolean} byLayer @param {Set<string>} open @returns {Beat} */
+export function beatAt(frame, at, sample, byLayer, open) {
   const neuron = at < lossAt ? neurons[at - 1] : backOrder[at - lossAt - 1];
   const lit = neuron ? (byLayer ? layers[neuron.layer].slice(0, neuron.place + 1) : [neuron]) : [];
-  return { frame, at, sample, lit };
+  return { frame, at, sample, lit, open };
 }
 
 /** @param {string} letter */
@@ -56,7 +56,7 @@ const symbol = (letter, below = "") =>
 const call = (name, inside) =>
   row(mathml("mi", name.length > 2 ? { mathvariant: "normal" } : {}, name), placed([inside, -1]));
 const sigma = () => mathml("mi", { mathvariant: "normal" }, "Σ\u2009");
-const lossName = () => (nodes.simple[root] && nodes.name[root].length <= 6 ? nodes.name[root] : "L");
+export const lossName = () => (nodes.simple[root] && nodes.name[root].length <= 6 ? nodes.name[root] : "L");
 /** @param {HTMLElement} by */
 const derivative = (by) => fraction(symbol(lossName()), by);
 /** @param {string} text */
@@ -214,7 +214,7 @@ export function describeBeat(beat, editable) {
   const neuron = exampleIn(beat);
   if (at === 0) {
     const said = "An edge is a weight: blue if positive, orange if negative, and wider if larger.";
-    const shows = `A neuron shows its sum s, its output, and δ = ∂${lossName()}/∂s. Click one to see its scalar graph.`;
+    const shows = `A neuron shows its sum s, its output, and δ = ∂${lossName()}/∂s.${data.quiz ? "" : " Click one to see its scalar graph."}`;
     const keys = `Press Next or →, or Space to play.${editable ? " Drag a weight or an input to change it." : ""}`;
     return { title: "Start", working: [said, shows, keys].map((text) => html("p", {}, text)), said };
   }

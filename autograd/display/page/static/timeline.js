@@ -5,7 +5,7 @@ import { computed, firstStepFrom, isLeaf, nodes, operandOf, root, steps, stepsIn
 
 /**
  * @typedef {{frame: import("./frame.js").Frame, position: number, step: number | null, node: number,
- *   operand: number | null, localsKnown: number, totalsKnown: number}} Moment
+ *   operand: number | null, valuesKnown: number, localsKnown: number, totalsKnown: number}} Moment
  */
 
 export const seed = computed.length + 1;
@@ -25,10 +25,10 @@ export function nodeAt(position) {
 /**
  * @param {import("./frame.js").Frame} frame
  * @param {number} position
- * @param {number} hidden how many of this step's two results a quiz still holds back
+ * @param {Set<string>} open the results of this step that a quiz still holds back
  * @returns {Moment}
  */
-export function momentAt(frame, position, hidden = 0) {
+export function momentAt(frame, position, open = new Set()) {
   const step = position > seed ? position - seed - 1 : null;
   const done = Math.max(0, position - seed);
   return {
@@ -37,8 +37,9 @@ export function momentAt(frame, position, hidden = 0) {
     step,
     node: nodeAt(position),
     operand: step === null ? null : operandOf(step),
-    localsKnown: hidden === 2 ? done - 1 : done,
-    totalsKnown: hidden > 0 ? done - 1 : done,
+    valuesKnown: position - Number(open.has("value")),
+    localsKnown: done - Number(open.has("local")),
+    totalsKnown: done - Number(open.has("total")),
   };
 }
 

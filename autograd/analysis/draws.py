@@ -1,0 +1,117 @@
+"""Drawing numbers for a graph's leaves: all different, easy to work by hand, and fair."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+
+from autograd import ieee, ops
+from autograd.analysis.formatting import count, printable
+from autograd.analysis.graph import Graph
+from autograd.analysis.replay import replayed
+from autograd.analysis.steps import BackwardPass, backward_pass
+from autograd.analysis.structure.activations import SQUASHES, slope
+from autograd.engine import Value
+
+Range = tuple[float, float]
+SATURATED = 0.05  # of an activation's steepest slope: |s| > 2.2 for tanh, and 4.4 for sigmoid
+NOISE = 1e-9  # a number below this has lost its digits, as 0.1 * 3 - 0.3 has
+
+
+def fair_draws(
+    graph: Graph, ranges: Mapping[int, Range], wanted: int, seed: int
+) -> list[BackwardPass]:
+    """The pass of each draw. All come from the coarsest grid that gives enough of them."""
+    rng = random.Random(seed)
+    for parts in (1, 2, 10):
+        grids = [grid(*each, parts) for each in ranges.values()]
+        found, reasons = [], Counter[str]()
+        for numbers in _shuffled(grids, 1000 + 20 * wanted, rng):
+            record = backward_pass(replayed(graph, dict(zip(ranges, numbers))))
+            if reason := unfairness(record):
+                reasons[reason] += 1
+            else:
+                found.append(record)
+            if len(found) == wanted:
+                return found
+    left_out = "; ".join(f"{n:,} where {reason}" for reason, n in reasons.most_common(3))
+    raise ValueError(
+        f"these ranges cannot give enough sheets: {wanted:,} wanted, and {len(found):,} found "
+        f"among {count(len(found) + reasons.total(), 'draw')} of round numbers"
+        f"{f' (left out: {left_out})' if reasons else ''}. "
+        "Widen or move a range, or give another variable one, as in x=-3..3"
+    )
+
+
+def grid(low: float, high: float, parts: int) -> list[float]:
+    """Round numbers, with each step cut into `parts` while two digits will do. 0 is too easy.
+
+    >>> grid(-2, 2, 1), grid(1, 3, 2), grid(0, 0.3, 1)
+    ([-2.0, -1.0, 1.0, 2.0], [1.0, 1.5, 2.0, 2.5, 3.0], [0.1, 0.2, 0.3])
+    """
+    if low == high:
+        return [low]
+    first, last = Decimal(repr(low)), Decimal(repr(high))
+    span = last - first
+    unit = Decimal(10) ** (max(0, span.adjusted() - 1) if span >= 2 else (span / 2).adjusted())
+    step = unit / parts
+    every = (n * step for n in range(math.ceil(first / step), math.floor(last / step) + 1) if n)
+    return [float(x) for x in every if x % unit == 0 or len(x.normalize().as_tuple().digits) <= 2]
+
+
+def _shuffled(
+    grids: list[list[float]], most: int, rng: random.Random
+) -> Iterator[tuple[float, ...]]:
+    if math.prod(map(len, grids)) <= most:
+        every = list(itertools.product(*grids))
+        return iter(rng.sample(every, len(every)))
+    return iter(dict.fromkeys(tuple(map(rng.choice, grids)) for _ in range(most)))
+
+
+def unfairness(record: BackwardPass) -> str:
+    """Why this pass would make a poor exercise. Empty if it is a good one."""
+    graph, entries = record.graph, record.entries
+    totals = [entry.total for entry in entries]
+    numbers = [*(node.data for node in graph.values), *(entry.local for entry in entries), *totals]
+    if not all(map(math.isfinite, numbers)):
+        return "a number is not finite"
+    for name, node in zip(graph.names, graph.values):
+        if _is_at_kink(node):
+            return f"{printable(name, 40)} is at a kink"
+    for i in _saturated(graph):
+        return f"{printable(graph.names[i], 40)} is saturated"
+    for gradients in (totals, [record.grads[i] for i in graph.leaves]):
+        if 2 * gradients.count(0) > len(gradients):
+            closed = any(entry.closed for entry in entries)
+            return "a closed gate makes most answers 0" if closed else "most answers are 0"
+    if any(0 < abs(x) < NOISE for x in numbers):
+        return "an answer is too small to work by hand"
+    return ""
+
+
+def _is_at_kink(node: Value) -> bool:
+    """Whether its value or a local derivative jumps when an operand moves ever so little."""
+    value, rule = node.op.value, node.op.rule
+    if not (value and rule and (node.op.gate or node.op is ops.ABS)):
+        return False
+    for moved, nudge in itertools.product(node.operands, (-NOISE, NOISE)):
+        numbers = [each.data + nudge * (each is moved) for each in node.operands]
+        out = value(*numbers)
+        if abs(out - node.data) > 2 * NOISE or rule(ieee, out, *numbers) != tuple(node.partials):
+            return True
+    return False
+
+
+def _saturated(graph: Graph) -> Iterator[int]:
+    for layer in graph.structure.layers[0]:
+        steepest = SQUASHES.get(layer.op, 0) if layer.op else 0
+        for each in layer.activations:
+            if abs(slope(graph, each.entry, each.nodes)) < SATURATED * steepest:
+                yield each.out
+    for i, node in enumerate(graph.values):
+        if node.op is ops.SOFTPLUS and node.partials[0] < SATURATED:
+            yield i
