@@ -115,3 +115,9 @@ def _saturated(graph: Graph) -> Iterator[int]:
     for i, node in enumerate(graph.values):
         if node.op is ops.SOFTPLUS and node.partials[0] < SATURATED:
             yield i
+        # 1 / (1 + exp(-3*a)) is a sigmoid of a number that is in no node, so no layer has it.
+        if node.op is ops.DIV and (below := node.operands[1]).op is ops.ADD:
+            powers = [each.data for each in below.operands if each.op is ops.EXP]
+            share = powers[0] / below.data if len(powers) == 1 else 0.5
+            if 0 <= share * (1 - share) < SATURATED * SQUASHES[ops.SIGMOID]:
+                yield i

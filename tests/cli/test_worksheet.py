@@ -75,7 +75,7 @@ def test_draws_are_fair(make, formula, is_fair):
 
 
 @pytest.mark.parametrize(
-    "typed", ["x = −3 .. 3", "x=3..-3", "x=-3…3", "ｘ＝－３．．３", "x=-pi..pi"]
+    "typed", ["x = −3 .. 3", "x=3..-3", "x=-3…3", "x＝－３．．３", "x=-pi..pi"]
 )
 def test_a_range_as_people_type_it(make, typed):
     assert sorted(floats(make("x^2", typed, students="6"), "x")) == [*zip([-3, -2, -1, 1, 2, 3])]

@@ -98,8 +98,8 @@ def _read_range(piece: str) -> tuple[Token, Range]:
     spelled = plain(piece)
     if dots := re.search(r"\.{3,}|\.\..*\.\.", spelled):
         refuse("ambiguous: there are too many dots", dots)
-    if dash := re.search(r"(?<==)\s*-?[\d.]+\s*-\s*[\d.]+$", spelled):
-        refuse("ambiguous: is this a range or a subtraction?", dash)
+    if dash := re.search(r"(?<==)(?!.*\.\.)\s*-?[\d.]+\s*-\s*[\d.]+$", spelled):
+        refuse("ambiguous: this could be a range or a subtraction", dash)
     if other := re.search(r"(?<=\d)\s*(:|~|to\b|,(?=\s*-?[\d.]+\s*[])]))", spelled):
         refuse("expected two dots here", other)
     dots = re.search(r"\.\.|…|‥", spelled)
