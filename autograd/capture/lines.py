@@ -6,7 +6,7 @@ import contextlib
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import FrameType
 from typing import Any
 
@@ -38,10 +38,10 @@ def last_line(function: Any) -> Position | None:
     return code and line(code.co_filename, max(n or 0 for *_, n in code.co_lines()))
 
 
-def raised_at(error: BaseException) -> Position | None:
-    """The innermost line of theirs."""
+def raised_at(error: BaseException, outside: Container[str] = ()) -> Position | None:
+    """The innermost line of theirs, short of a function whose name is in `outside`."""
     found, frames = None, error.__traceback__
-    while frames:
+    while frames and not (found and frames.tb_frame.f_code.co_name in outside):
         if is_theirs(file := frames.tb_frame.f_code.co_filename):
             found = line(file, frames.tb_lineno)
         frames = frames.tb_next

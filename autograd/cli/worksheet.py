@@ -19,6 +19,7 @@ from autograd.display.text.terminal import show
 
 MOST_STUDENTS = 1000
 _HEADINGS = ("name", "names", "student", "students", "student name", "full name")
+_COLUMNS = re.compile(r"[;@]|,\s*\d|name\s*,|,.*\b(name|id|e-?mail)\b", re.IGNORECASE)
 
 
 def worksheet(arguments: Namespace) -> int:
@@ -94,4 +95,9 @@ def _names_in(file: Path) -> list[str]:
     # A spreadsheet puts quotes around a name with a comma, and may add empty cells after it.
     lines = [" ".join(line.split()).strip(",; ") for line in lines]
     names = [", ".join(next(csv.reader([x]))).strip() if x[0] == '"' else x for x in lines if x]
+    if names and (_COLUMNS.search(names[0]) or names[0].count(",") > 2):
+        raise ValueError(
+            f"{file} seems to have several columns: it starts with {printable(names[0], 60)}. "
+            "Save the names alone, one on each line"
+        )
     return names[1:] if names and names[0].lower() in _HEADINGS else names

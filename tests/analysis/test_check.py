@@ -175,3 +175,31 @@ def test_a_switch_that_makes_a_leaf_trainable_is_found_whatever_it_is_called():
         *("self.total += upstream", "self.total += upstream * self.learns"),
     )
     assert check(load(source))
+
+
+def test_a_rule_that_uses_a_node_for_its_number_is_blamed_and_not_the_operator():
+    class Node:
+        def __init__(self, data, operands=()):
+            self.data, self.grad, self.operands, self.push = data, 0.0, operands, lambda: None
+
+        def __add__(self, other):
+            result = Node(self.data + other.data, (self, other))
+
+            def push():
+                self.grad += result.grad
+                other.grad += result.grad
+
+            result.push = push
+            return result
+
+        def __mul__(self, other):
+            result = Node(self.data * other.data, (self, other))
+
+            def push():
+                self.grad += other * result.grad
+                other.grad += self.data * result.grad
+
+            result.push = push
+            return result
+
+    assert [fault.source for fault in check(Node).faults] == ["self.grad += other * result.grad"]

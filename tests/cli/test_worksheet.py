@@ -121,3 +121,12 @@ def test_a_refusal_names_its_cause_and_writes_nothing(tmp_path, monkeypatch, cap
 def test_other_commands_say_that_a_range_is_not_for_them(capsys):
     assert main(["explain", "x^2", "x=1..3"]) == 2
     assert "only `worksheet` takes a range" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "first", ["Last name,First name,ID", "Name,Email", "Nachname;Vorname", "Lee,1234", "A,a@b.org"]
+)
+def test_a_class_list_with_other_columns_is_not_printed_on_the_sheets(tmp_path, capsys, first):
+    (file := tmp_path / "class.csv").write_text(f"{first}\nB")
+    assert main(["worksheet", *NEURON, "--students", str(file), "-o", str(tmp_path)]) == 2
+    assert "several columns" in capsys.readouterr().err

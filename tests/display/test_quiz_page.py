@@ -244,3 +244,25 @@ def test_each_sample_of_a_big_network_is_a_quiz_of_its_own(show):
     assert answer(page, 2 * (model(X[1]).data + 1)) == "Correct."
     expect(page.locator("#switch")).to_be_hidden()
     assert "too big for paper" in page.locator("#paper").text_content()
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "answers", "said"),
+    [
+        ("o = tanh(w*x)", "w=0.25 x=2", ["1 - 0.5^2"], "you have put in the operand"),
+        ("x*y + x", "x=5 y=2", [1, 1, 3], "counts every path from x"),
+        ("x*x + x", "x=3", [1, 1, 1, 1, 3, 4, 3, 6], "forget a path"),
+    ],
+)
+def test_a_wrong_method_is_named_even_where_it_comes_close(show, formula, values, answers, said):
+    assert said in answer(show(quiz(formula, values)), *answers)
+
+
+def test_a_shown_answer_is_named_and_new_numbers_asks_before_it_drops_work(show):
+    page = show(quiz())
+    go_on(page)
+    press(page, "Show")
+    assert page.locator("#feedback").text_content() == "∂o/∂n is 0.501."
+    for progress in ("Question 2 of 10", "Question 1 of 10"):
+        press(page, "New numbers")
+        assert page.locator("#progress").text_content() == progress

@@ -57,6 +57,11 @@ def mark(
     notes = []
     if last.backward == "absent":
         notes.append("There is no backward pass over a whole graph yet.")
+    if not exam.has_rules:
+        notes.append(
+            "No operation passes a gradient back yet. If you wrote a function for that, store it "
+            "on the result without calling it, and then call it yourself to see that it runs."
+        )
     if absent:
         notes.append(f"It lacks {', '.join(absent)}.")
     if exam.refused and not any(fault.mistake == "crash" for fault in faults):

@@ -21,6 +21,7 @@ from autograd.capture.reader import Node, NoNumber, Reader
 from autograd.origin import Position
 
 Symptom = Literal["", "wrong value", "no node", "node gradient", "unlisted operand", "second pass"]
+_OPERATORS = [f"__{r}{op}__" for op in ("add", "sub", "mul", "truediv", "pow") for r in ("", "r")]
 
 
 class Miss(NamedTuple):
@@ -104,7 +105,8 @@ class Trials:
                 found = driver(out, leaves)
         except Exception as error:
             example = f"at {case.where}, the backward pass of {case.text} raises {raised(error)}"
-            return Miss("crash", example, case, 0, lines.raised_at(error), error)
+            # The operators work, so a rule that dies in one has used a node for its number.
+            return Miss("crash", example, case, 0, lines.raised_at(error, _OPERATORS), error)
         for slot, (name, expected, got) in enumerate(zip("xyz", true, found)):
             now = getattr(leaves[slot], self.reader.data_field)
             if not _near(case.point[slot], as_number(now) or 0.0, 1e-3):

@@ -17,6 +17,7 @@ from autograd.analysis.steps import BackwardPass, Entry
 from autograd.display.paper.figure import TooBig, figure, says_its_definition
 
 MOST_STEPS = 60
+NEARLY_ONE_PAGE = range(9, 13)  # questions, which get less room so as to fit it
 Kind = Literal["value", "grad", "local", "contribution", "total"]  # as in a page's frame
 Numbers = Callable[[Kind, int], Maths]  # of a node, or for the last three, of a step
 _EQUALS = "<mo>=</mo>"
@@ -86,7 +87,8 @@ class Sheets:
             for n, entry in enumerate(self._record.entries)
         ]
         heading = _heading("Worksheet", number, name)
-        return self._sheet("worksheet", heading, numbers, "", tasks, forward, backward)
+        kind = "worksheet tight" if len(forward) + len(backward) in NEARLY_ONE_PAGE else "worksheet"
+        return self._sheet(kind, heading, numbers, "", tasks, forward, backward)
 
     def key(self, numbers: Numbers, number: int | None = None, name: str = "") -> str:
         graph = self._graph

@@ -26,9 +26,11 @@ export function mark({ answer, inputs, work, slips, hint }, typed) {
   if (Number.isFinite(answer) && Number.isFinite(typed.value) && follows((x) => numberText(x)))
     return { verdict: "right", said: `Correct, to the digits on show. More exactly, it is ${numberText(answer)}.` };
 
-  const slip = slips.find(([number]) => agrees(typed, number));
+  const slip = slips.find(([number]) => !Number.isNaN(number) && agrees(typed, number));
   const rounded = [2, 3].some((n) => follows((x) => x.toPrecision(n)) || (typed.value && follows((x) => x.toFixed(n))));
-  if (Number.isFinite(answer) && (rounded || (!slip && Math.abs(typed.value / answer - 1) <= 0.05)))
+  if (Number.isFinite(answer) && rounded)
     return { verdict: "near", said: "Nearly. Keep more digits in your working. This try does not count." };
+  if (!slip && Math.abs(typed.value / answer - 1) <= 0.05)
+    return { verdict: "near", said: "Nearly. Keep more digits, and check your method. This try does not count." };
   return { verdict: "wrong", said: `Not yet. ${slip?.[1] ?? hint}` };
 }

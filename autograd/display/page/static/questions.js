@@ -1,7 +1,18 @@
 // The questions on a frame, with what the usual slips would give in place of each answer.
 
 import { workOut } from "./arithmetic.js";
-import { computed, data, isLiteral, nodes, operandOf, sideOf, steps, stepsFrom, stepsInto } from "./data.js";
+import {
+  computed,
+  data,
+  firstStepFrom,
+  isLiteral,
+  nodes,
+  operandOf,
+  sideOf,
+  steps,
+  stepsFrom,
+  stepsInto,
+} from "./data.js";
 import { operationOf } from "./frame.js";
 import { biasLetter, feederOf, fullName, layers, outputOf, slopeOf, sumOf } from "./network.js";
 import { backwardAt, forwardAt, lossName } from "./textbook.js";
@@ -45,7 +56,12 @@ function askValue({ value }, node) {
     answer: value[node],
     inputs: nodes.operands[node].map((operand) => value[operand]),
     work: (inputs) => operationOf(node)?.value(inputs) ?? NaN,
-    slips: [[-value[node], SIGN]],
+    slips: [
+      [-value[node], SIGN],
+      ...nodes.operands[node].map(
+        (each) => /** @type {Slip} */ ([value[each], "That is an operand. Now apply the operation."]),
+      ),
+    ],
     hint: `Put each operand's value into the formula.${/^(a?(sin|cos|tan))$/.test(nodes.rules[node].key) ? " Angles are in radians." : ""}`,
   };
 }
@@ -58,6 +74,18 @@ function twiceSlips({ local, contribution, total, grad }, step) {
   const hint = `${nodes.name[operand]} is used ${times}, and this is one of its ${edges} edges into ${nodes.name[node]}. Take each edge alone.`;
   const sums = [local, contribution].map((column) => added(twins.map((each) => column[each])));
   return twins.length < 2 ? [] : [...sums, total[twins[twins.length - 1]], grad[operand]].map((x) => [x, hint]);
+}
+
+/** What would come of following every path from an edge's operand to its node. @param {Frame} frame @param {number} step @returns {Slip[]} */
+function allPathsSlips({ local }, step) {
+  const [node, operand] = [steps.node[step], operandOf(step)];
+  const slopes = new Map([[node, 1]]);
+  for (let each = firstStepFrom[node]; each <= (stepsInto[operand].at(-1) ?? 0); each++) {
+    const passed = (slopes.get(steps.node[each]) ?? 0) * local[each];
+    slopes.set(operandOf(each), (slopes.get(operandOf(each)) ?? 0) + passed);
+  }
+  const hint = `That counts every path from ${nodes.name[operand]}. Take this edge alone, and hold the other operand fixed.`;
+  return [[slopes.get(operand) ?? NaN, hint]];
 }
 
 /** @param {Frame} frame @param {number[]} shown @returns {Slip[]} */
@@ -84,13 +112,20 @@ function askLocal(frame, step) {
     work: (inputs) => byTextbook(nodes.rules[node].key, steps.slot[step], inputs),
     slips: [
       ...twiceSlips(frame, step),
+      ...(stepsInto[operand].length > 1 ? allPathsSlips(frame, step) : []),
       own,
       [-local[step], SIGN],
       its,
       ...others.map((each) => /** @type {Slip} */ ([local[each], "That is the derivative along the other edge."])),
       [contribution[step], "That is multiplied by the upstream gradient already. Give the local derivative alone."],
+      [
+        nodes.operands[node].length === 1
+          ? byTextbook(nodes.rules[node].key, 0, [value[operand], value[operand]])
+          : NaN,
+        `This rule uses the result, ${nodes.name[node]}, and you have put in the operand, ${nodes.name[operand]}.`,
+      ],
     ],
-    hint: `How fast does ${nodes.name[node]} change with ${nodes.name[operand]}, if nothing else moves?`,
+    hint: `How fast does ${nodes.name[node]} change with ${nodes.name[operand]} along this one edge, if nothing else moves?`,
   };
 }
 
@@ -102,6 +137,9 @@ function askTotal(frame, step) {
   const before = total[edges[edges.indexOf(step) - 1]] ?? 0;
   const soFar = edges.at(-1) === step ? "" : " so far";
   const lost = closed[step] ? "A closed gate passes nothing on." : UPSTREAM;
+  const fromThisNode = added(
+    edges.filter((each) => steps.node[each] === node && each <= step).map((each) => contribution[each]),
+  );
   /** @type {Slip[]} */
   const earlier = [
     [contribution[step], `Did you forget a path? Add this contribution to what ${name} has already.`],
@@ -116,6 +154,7 @@ function askTotal(frame, step) {
     inputs: [before, grad[node], local[step]],
     work: ([held, upstream, slope]) => held + (closed[step] ? 0 : upstream * slope),
     slips: [
+      ...(edges[0] < firstStepFrom[node] ? [/** @type {Slip} */ ([fromThisNode, earlier[0][1]])] : []),
       ...twiceSlips(frame, step),
       [-total[step], SIGN],
       [before + local[step], lost],
@@ -232,6 +271,10 @@ function askDelta(frame, neuron, sample) {
       [grad[out], `Did you forget the slope ${f}′(s)?`],
       [slope, `That is ${f}′(s) alone. Multiply it by ${upstream}.`],
       [grad[out] * value[out], `That uses ${f}(s). Use its derivative.`],
+      [
+        grad[out] * (f === "tanh" || f === "sigmoid" ? byTextbook(f, 0, [value[s]]) : NaN),
+        `The rule for ${f}′ uses the output x, and you have put in s.`,
+      ],
       [
         slope * added(deltas),
         passedBack ? "Did you forget the weights? Each δ comes back through one." : `Use ${byOutput}.`,

@@ -21,6 +21,7 @@ import { state } from "./state.js";
  */
 
 const DOUBLE_TAP = 400; // milliseconds
+const SURE = "That starts the quiz again. Press New numbers once more if you want to.";
 
 export class Quiz {
   /** @param {import("./data.js").QuizSettings} settings */
@@ -46,10 +47,11 @@ export class Quiz {
     let tapped = -Infinity;
     const actions = {
       check: () => this.check(),
-      reveal: () => this.waiting && this.settle("shown", `It is ${numberText(this.waiting.answer)}.`),
+      reveal: () =>
+        this.waiting && this.settle("shown", `${this.waiting.label} is ${numberText(this.waiting.answer)}.`),
       "to-question": () => this.page.jump(this.stop),
       again: () => this.restart({ ...this.progress, rounds: { ...this.progress.rounds, [this.name]: newRound() } }),
-      renumber: () => this.restart({ numbers: freshNumbers(), rounds: {} }),
+      renumber: () => this.renumber(),
     };
     for (const [id, action] of Object.entries(actions)) {
       // The second half of a double click, or a key that is held, would land on the next question.
@@ -141,6 +143,12 @@ export class Quiz {
     inputById("answer").value = "";
     this.say(said, result === "shown" ? "" : "positive");
     this.page.jump(here());
+  }
+
+  renumber() {
+    const halfway = this.waiting && this.round.results.length > 0;
+    if (halfway && byId("feedback").textContent !== SURE) this.say(SURE);
+    else this.restart({ numbers: freshNumbers(), rounds: {} });
   }
 
   /** @param {Progress} progress */
