@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.backends import Array
 from autograd.compiler.eager import Eager, holding
 from autograd.compiler.fallback import compile_or_not
-from autograd.compiler.tables import BadRow, as_array, cell, side_by_side, warn_if_reordered
+from autograd.compiler.tables import Array, BadRow, as_array, cell, side_by_side, warn_if_reordered
 from autograd.compiler.trace.surroundings import Surroundings
 from autograd.engine import Value, topological_order
 from autograd.functions import total

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.compiler.backends import Array
 from autograd.compiler.eager import Eager
 from autograd.compiler.fallback import compile_or_not
-from autograd.compiler.tables import as_array, side_by_side, titles_of, warn_if_reordered
+from autograd.compiler.tables import Array, as_array, side_by_side, titles_of, warn_if_reordered
 from autograd.engine import Value
 from autograd.watched import current_watcher
 from nn.last_gradients import note_last_gradients

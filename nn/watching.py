@@ -11,8 +11,8 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.training.track import Frame, Pass, Track, compact
 from autograd.analysis.training.watcher import Watcher
 from autograd.capture.variables import Variables
-from autograd.compiler.backends import Array
 from autograd.compiler.eager import holding
+from autograd.compiler.tables import Array
 from autograd.engine import Value
 from autograd.origin import move_origins, position, user_instruction
 from nn.objective import Objective

@@ -17,7 +17,7 @@ FILES = {
     for file in (ROOT / package).rglob("*.py")
 }
 # A layer may import from itself and from those before it.
-LAYERS = ["core", "capture", "analysis", "compiler", "display", "cli", "entry", "nn"]
+LAYERS = ["core", "capture", "analysis", "compiler", "display", "cli", "playground", "entry", "nn"]
 
 
 def layer(module):

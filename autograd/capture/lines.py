@@ -38,11 +38,13 @@ def last_line(function: Any) -> Position | None:
     return code and line(code.co_filename, max(n or 0 for *_, n in code.co_lines()))
 
 
-def raised_at(error: BaseException, outside: Container[str] = ()) -> Position | None:
+def raised_at(
+    error: BaseException, outside: Container[str] = (), within: Callable[[str], bool] = is_theirs
+) -> Position | None:
     """The innermost line of theirs, short of a function whose name is in `outside`."""
     found, frames = None, error.__traceback__
     while frames and not (found and frames.tb_frame.f_code.co_name in outside):
-        if is_theirs(file := frames.tb_frame.f_code.co_filename):
+        if within(file := frames.tb_frame.f_code.co_filename):
             found = line(file, frames.tb_lineno)
         frames = frames.tb_next
     return found

@@ -78,6 +78,7 @@ class Recorder:
         self.stopped = False
         self.interrupted = False  # the hook was taken away, so a backward() may have been missed
         self.error: Exception | None = None  # ours, kept away from the program's handlers
+        self.failed_cells: list[Exception] = []  # which a notebook went on after
         self.unread = ""  # why a backward() that ran was not counted
         self._classes: dict[type, bool] = {}  # whether each may be a class of nodes
         self._methods: set[CodeType] = set()  # of those that may

@@ -60,7 +60,7 @@ def run_under(
             while frames and not is_theirs(frames.tb_frame.f_code.co_filename):
                 frames = frames.tb_next
             traceback.print_exception(type(error), error, frames)
-            raise ScriptFailed from None
+            raise ScriptFailed from error
     finally:
         sys.argv, sys.path[:] = argv, search_path
     if recorder.error:
@@ -89,6 +89,7 @@ def _run_notebook(path: Path, recorder: Recorder) -> None:
             except Exception as error:
                 if isinstance(error, BrokenPipeError) or recorder.failure(error):
                     raise
+                recorder.failed_cells.append(error)
                 cause = traceback.format_exception_only(error)[-1].strip()
                 print(f"Cell {split_cell(file)[1]} failed: {cause}", file=sys.stderr)
     finally:

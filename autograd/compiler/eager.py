@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.backends import Array
-from autograd.compiler.tables import BadRow, Widths, as_arguments
+from autograd.compiler.tables import Array, BadRow, Widths, as_arguments
 from autograd.engine import Value, plain, topological_order
 from autograd.interop.arrays import flatten
 from autograd.parameters import sample_leaf

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import traceback
 
-from autograd.compiler.backends import Array
 from autograd.compiler.eager import Eager
 from autograd.compiler.kernel import Kernel
-from autograd.compiler.tables import BadRow
+from autograd.compiler.tables import Array, BadRow
 from autograd.compiler.trace.guard import NotCompilable
 from autograd.compiler.trace.tracing import Trace
 from autograd.origin import is_library, warn

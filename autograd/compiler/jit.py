@@ -7,10 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.backends import Array
 from autograd.compiler.kernel import Kernel
 from autograd.compiler.naming import readable_source
-from autograd.compiler.tables import Widths, as_array, side_by_side, titles_of, warn_if_reordered
+from autograd.compiler.tables import (
+    Array,
+    Widths,
+    as_array,
+    side_by_side,
+    titles_of,
+    warn_if_reordered,
+)
 from autograd.compiler.trace.surroundings import Surroundings
 from autograd.compiler.trace.tracing import Trace
 from autograd.engine import Value

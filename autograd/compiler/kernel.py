@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from autograd.compiler.backends import Array, Backend
+from autograd.compiler.backends import Backend
 from autograd.compiler.backends.numpy import InBatches
 from autograd.compiler.backends.python import RowByRow
-from autograd.compiler.tables import BadRow
+from autograd.compiler.tables import Array, BadRow
 from autograd.compiler.tape import Tape
 from autograd.compiler.trace.crosscheck import Crosscheck
 from autograd.compiler.trace.tracing import Trace

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from autograd.compiler.backends import Array
 from autograd.origin import warn
 
+Array = NDArray[np.float64]
 Widths = tuple[int | None, ...]  # of each argument: a list of that many Values, or None for one
 
 

@@ -20,11 +20,12 @@ def work() -> None:
     with open(stack, "w") as dump, open(result, "w") as out:
         faulthandler.enable(dump)
         faulthandler.dump_traceback_later(timeout, file=dump, exit=True)
-        json.dump(dataclasses.asdict(_marks(Path(path), wanted, require)), out)
+        json.dump(dataclasses.asdict(marks_of(Path(path), wanted, require)), out)
     os._exit(0)  # without waiting for any thread that the submission has started
 
 
-def _marks(path: Path, wanted: str | None, require: list[str]) -> Marks:
+def marks_of(path: Path, wanted: str | None, require: list[str]) -> Marks:
+    """The process is not fit for other work afterwards."""
     name = None
     try:
         cls, seeded, notes = find_engine(path, wanted)

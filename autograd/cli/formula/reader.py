@@ -15,7 +15,7 @@ from __future__ import annotations
 import linecache
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -47,17 +47,32 @@ class Formula:
     ranges: dict[str, Range]  # for those that were given one, by the same names
 
 
-def read_formula(text: str, assignments: Sequence[str], ranges: bool = False) -> Formula:
+def read_formula(
+    text: str,
+    assignments: Sequence[str],
+    ranges: bool = False,
+    ask: Callable[[str], float] | None = None,
+) -> Formula:
     """The graph of `text`, at values such as `["x=2", "y=pi/2"]`.
 
-    With `ranges`, a value may be `x=-2..2`. Its leaf then holds the upper end.
+    With `ranges`, a value may be `x=-2..2`. Its leaf then holds the upper end. `ask` gives the
+    number of a variable that has none, which is otherwise a mistake.
     """
     variables, ends = _read_values(" ".join(assignments), ranges)
-    reader = _Reader(text, variables)
+    reader = _Reader(text, variables, ask)
     root = reader.formula()
     # The tools find a node's source through linecache, as they do for a notebook's cells.
     linecache.cache[FILE] = (len(text), None, [f"{line}\n" for line in text.split("\n")], FILE)
     return Formula(root, reader.variables, ends)
+
+
+def read_number(text: str) -> float:
+    """A number, or arithmetic on numbers.
+
+    >>> read_number("−3/2")
+    -1.5
+    """
+    return _Reader(f"x={text}", {}).value()[1]
 
 
 def _read_values(text: str, ranges: bool) -> tuple[dict[str, Value], dict[str, Range]]:
@@ -115,11 +130,13 @@ def _read_range(piece: str) -> tuple[Token, Range]:
 class _Reader:
     """A recursive-descent parser with a method for each line of the grammar above."""
 
-    def __init__(self, text: str, variables: dict[str, Value]) -> None:
+    def __init__(
+        self, text: str, variables: dict[str, Value], ask: Callable[[str], float] | None = None
+    ) -> None:
         if len(text) > LONGEST:
             raise ValueError(f"a formula can have {LONGEST:,} characters, got {len(text):,}")
         self.text, self.tokens, self.at = text, with_indices(tokenize(text), _FUNCTIONS), 0
-        self.variables = dict(variables)
+        self.variables, self.ask = dict(variables), ask
         self.known: dict[str, Value] = dict(variables)
         self.used: set[str] = set()
         self.heads: dict[str, list[str]] = {}  # `(x, y)`, for a step written as `f(x, y) = …`
@@ -300,6 +317,11 @@ class _Reader:
         self.at += 1
         if token.kind == "number":
             return float(token.text)
+        taken = token.text in self.known or token.text in _CONSTANTS
+        if self.ask and not (taken or token.text.lower() in _FUNCTIONS or self.next.text == "("):
+            leaf = Value(self.ask(token.text), label=self.text[token.start : token.end])
+            set_origin(leaf, None)
+            self.known[token.text] = self.variables[token.text] = leaf
         if token.text in self.known:
             self.used.add(token.text)
             self.after_variable(token)
@@ -359,6 +381,8 @@ class _Reader:
     def unknown(self, name: str) -> str:
         if self.next.text == "(" and len(name) > 1:
             return f"unknown function {name}. There are: {', '.join(_FUNCTIONS)}"
+        if self.next.text == "(" and self.ask:
+            return f"{name} is not a known function. For a product, write {name}*(…)"
         if self.next.text == "(":
             return f"{name} is not a known function, and has no value. For a variable, add {name}=2"
         if (stem := name.partition("[")[0]) in self.known:

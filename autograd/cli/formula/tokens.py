@@ -29,6 +29,7 @@ class FormulaError(ValueError):
         after = printable(text[end:].partition("\n")[0], 40)
         mark = " " * cell_len(before) + "^" * max(1, cell_len(marked))
         super().__init__(f"{printable(message, 400)}\n  {before}{marked}{after}\n  {mark}")
+        self.reason, self.start, self.end = printable(message, 400), start, end
 
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[np.float64]
+if TYPE_CHECKING:  # a page needs the JavaScript back end, and must not wait for NumPy
+    from autograd.compiler.tables import Array
 
 
 class Backend(Protocol):

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
-from autograd.compiler.backends import Array
 from autograd.compiler.backends.ufuncs import on_arrays
 from autograd.compiler.schedule import ONE, Group, Products, Schedule
+from autograd.compiler.tables import Array
 from autograd.compiler.tape import Tape
 
 MOST_NUMBERS = 1 << 21  # held at once: a larger batch runs in parts

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ieee, ops
-from autograd.compiler.backends import Array
+from autograd.compiler.tables import Array
 from autograd.compiler.tape import Instruction, Tape
 
 SUM, PRODUCT, ATOM = range(3)  # how tightly an expression holds together

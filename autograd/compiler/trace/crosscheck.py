@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from autograd import ieee
-from autograd.compiler.backends import Array
 from autograd.compiler.eager import Eager, holding
+from autograd.compiler.tables import Array
 from autograd.compiler.trace.guard import CHOOSE, NotCompilable
 from autograd.compiler.trace.tracing import Trace
 from autograd.engine import Value, apply, plain, topological_order

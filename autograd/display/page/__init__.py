@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from autograd.analysis.diagnose import examine
+from autograd.analysis.diagnose.fact import Fact
 from autograd.analysis.folding import fold
 from autograd.analysis.formatting import count, printable
 from autograd.analysis.graph import Graph
@@ -55,7 +56,11 @@ def view(
 
 
 class Page:
-    def __init__(self, graph: Graph, quiz: bool, forward: bool = False) -> None:
+    """`facts` are for a graph that was examined earlier, before its program went on."""
+
+    def __init__(
+        self, graph: Graph, quiz: bool, forward: bool = False, facts: list[Fact] | None = None
+    ) -> None:
         if forward and not quiz:
             raise ValueError("forward adds questions to a quiz, so ask for a quiz as well")
         if quiz:
@@ -66,7 +71,7 @@ class Page:
         if quiz:  # findings would give answers away
             self._assemble(content(record, [], quiz_content(record, forward)), paper(record))
         else:
-            self._assemble(content(record, examine(record)))
+            self._assemble(content(record, examine(record) if facts is None else facts))
 
     def _assemble(self, data: dict[str, Any], printed: str = "") -> None:
         operations = javascript.operations(operations_in(self._record.graph))
@@ -132,3 +137,7 @@ def open_in_browser(file: Path) -> bool:
     """False where there is no display. `webbrowser` would start a text browser there."""
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     return bool(sys.platform != "linux" or display) and webbrowser.open(file.resolve().as_uri())
+
+
+def html_of(page: Page) -> str:
+    return page._html

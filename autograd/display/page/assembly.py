@@ -23,7 +23,7 @@ def assemble(title: str, data: dict[str, Any], operations: str, paper: str = "")
     sources = {"operations": f"{javascript.float_functions()}\n{operations}"}
     if "training" not in data:  # then the scripts that draw a run are left out
         sources["course"] = "const takeMoment = () => {};"
-    style = _colours() + _static("page.css")
+    style = colours() + _static("page.css")
     if data["quiz"]:
         # The browser keeps a learner's progress under this name, which only the same quiz has.
         digest = hashlib.sha256(json.dumps(data).encode()).hexdigest()
@@ -57,7 +57,9 @@ def _one_module(sources: dict[str, str]) -> str:
     return _FOR_READERS.sub("", whole)
 
 
-def _colours() -> str:
+def colours() -> str:
+    """The palettes as CSS variables."""
+
     def variables(palette: Palette) -> str:
         return " ".join(f"--{name}: {colour};" for name, colour in palette._asdict().items())
 

@@ -1,8 +1,9 @@
-"""Running Graphviz: the library inside pygraphviz, or else the `dot` program."""
+"""Running Graphviz: the library inside pygraphviz, the `dot` program, or in a browser viz.js."""
 
 from __future__ import annotations
 
 import base64
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import graphviz
 
 def lay_out(source: str, format: str, engine: str = "dot") -> bytes:
     """DOT text as a picture in `format`. All layout goes through here."""
+    if viz := sys.modules.get("viz_js"):  # the playground puts it there
+        return str(viz.render(source, format, engine)).encode()
     try:
         import pygraphviz
 

@@ -120,3 +120,7 @@ class Run:
 
 class RunFindings(Findings):
     ALL_CLEAR = "No problems found."
+
+
+def page_of(run: Run) -> TrainingPage:
+    return run._page()

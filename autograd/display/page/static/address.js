@@ -1,6 +1,7 @@
 // The address holds what is on show, as in #step=5&w=-2, so that a link, Back and a reload keep it.
 
 import { leaves, nodes, root } from "./data.js";
+import { host, tellHost } from "./host.js";
 import { inputTitles, leafName, network, sampleCount } from "./network.js";
 import { entryCount, opens, WHOLE } from "./places.js";
 import { lastMoment, training } from "./run.js";
@@ -29,7 +30,7 @@ const leafByKey = new Map([...leaves, ...inputTitles.keys()].map((leaf) => [keyO
 export function readAddress() {
   clearTimeout(waiting);
   waiting = 0;
-  const parts = new URLSearchParams(location.hash.slice(1));
+  const parts = new URLSearchParams((host.address ?? location.hash).slice(1));
   /** @param {string} key @param {number} most */
   const whole = (key, most) => (/^\d+$/.test(parts.get(key) ?? "") ? Math.min(most, Number(parts.get(key))) : null);
   const isNumber = (/** @type {string} */ text) => text === "NaN" || (text.trim() && !Number.isNaN(Number(text)));
@@ -52,7 +53,7 @@ export function readAddress() {
   };
 }
 
-function address() {
+function address(edits = state.edits) {
   const { place, sample, chosen } = state;
   const parts = [
     training && ["frame", state.moment],
@@ -63,7 +64,7 @@ function address() {
     state.byLayer !== usuallyByLayer && ["by", state.byLayer ? "layer" : "neuron"],
     state.edges !== "weights" && ["edges", state.edges],
     chosen !== null && ["node", leafName(chosen)],
-    ...[...state.edits].map(([leaf, x]) => [keyOf(leaf), x]),
+    ...[...edits].map(([leaf, x]) => [keyOf(leaf), x]),
   ];
   const flags = state.presenting ? "&present" : "";
   return `#${new URLSearchParams(parts.flatMap((part) => (part ? [part.map(String)] : [])))}${flags}`;
@@ -78,6 +79,8 @@ function flush() {
 
 export function writeAddress() {
   latest = address();
+  const edits = [...state.edits].map(([leaf, x]) => [nodes.name[leaf], x]);
+  tellHost({ address: address(new Map()), atEnd: !state.network && state.position === end, edits });
   if (!hasAddress || waiting) return;
   changes = changes.filter((time) => time > performance.now() - WINDOW);
   if (changes.length >= BURST) waiting = setTimeout(flush, PAUSE);

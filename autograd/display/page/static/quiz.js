@@ -6,6 +6,7 @@ import { data } from "./data.js";
 import { byId, html, inputById } from "./dom.js";
 import { numberText } from "./format.js";
 import { takeWeights } from "./frame.js";
+import { keep, kept } from "./host.js";
 import { mark } from "./marking.js";
 import { amount, placed, workingTable } from "./maths.js";
 import { WHOLE } from "./places.js";
@@ -34,11 +35,7 @@ export class Quiz {
     this.saidAt = "";
     /** What `main.js` does to go to a stop, and to show new numbers. @type {{jump: (stop: number) => void, start: () => void}} */
     this.page = { jump: () => {}, start: () => {} };
-    try {
-      this.progress = JSON.parse(localStorage.getItem(settings.id) ?? "null") ?? this.progress;
-    } catch {
-      // A notebook's frame has no storage, and the quiz then lasts as long as the page.
-    }
+    this.progress = JSON.parse(kept(settings.id) ?? "null") ?? this.progress;
     this.takeNumbers();
     this.connect();
   }
@@ -165,11 +162,7 @@ export class Quiz {
   }
 
   save() {
-    try {
-      localStorage.setItem(this.settings.id, JSON.stringify(this.progress));
-    } catch {
-      // As above.
-    }
+    keep(this.settings.id, JSON.stringify(this.progress));
   }
 
   /** A network's question comes with its rule and its numbers, to more digits than the picture has. */

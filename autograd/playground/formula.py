@@ -1,0 +1,38 @@
+"""A formula as it is being typed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from autograd.analysis.graph import Graph
+from autograd.cli.formula.reader import read_formula, read_number
+from autograd.cli.formula.tokens import FormulaError
+from autograd.display.page import Page, html_of
+
+FIRST_VALUES = ("2", "0.5", "3", "1.5", "0.8")  # all above 0, so that log and sqrt work at once
+
+
+def formula(
+    text: str, values: dict[str, str], quiz: bool = False, forward: bool = False
+) -> dict[str, Any]:
+    """Its page and its variables' fields, or else its mistake. `values` are as they were typed."""
+    fields: dict[str, dict[str, str]] = {}
+
+    def ask(name: str) -> float:
+        typed = values.get(name, FIRST_VALUES[len(fields) % len(FIRST_VALUES)])
+        fields[name] = {"name": name, "text": typed, "mistake": ""}
+        try:
+            return read_number(typed)
+        except FormulaError as error:
+            about_commas = "," in typed
+            fields[name]["mistake"] = error.reason if about_commas else "type a number, such as 2"
+            return 1.0
+
+    try:
+        read = read_formula(text, [], ask=ask)
+    except FormulaError as error:
+        return {"mistake": {"message": error.reason, "start": error.start, "end": error.end}}
+    found = [field | {"label": read.variables[name].label} for name, field in fields.items()]
+    if any(field["mistake"] for field in found):
+        return {"fields": found}
+    return {"fields": found, "page": html_of(Page(Graph(read.root), quiz, quiz and forward))}

@@ -1,0 +1,68 @@
+"""What a program may expect of a computer, and a browser's Python does not have."""
+
+from __future__ import annotations
+
+import sys
+import webbrowser
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from urllib.parse import unquote, urlparse
+
+
+def install() -> list[str]:
+    """Returns a list that gains the text of each page that the program opens."""
+    opened: list[str] = []
+
+    def open_page(url: str, *_: object, **__: object) -> bool:
+        if url.startswith("file:") and url.endswith(".html"):
+            opened.append(Path(unquote(urlparse(url).path)).read_text(encoding="utf-8"))
+        return True
+
+    vars(webbrowser)["open"] = open_page
+    for name in ("", ".pyplot", ".cm", ".colors"):
+        sys.modules[f"matplotlib{name}"] = _NoPlots("matplotlib")
+    return opened
+
+
+def advice(error: Exception) -> str:
+    """What to add to the message of an error that comes of running in a browser."""
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            ". The playground has one file, with Python's own library, NumPy, stepgrad and "
+            "micrograd. Paste your other files above this one, or install stepgrad to use others."
+        )
+    if isinstance(error, EOFError):
+        return ". The playground has no input(), so put the numbers in the program."
+    if isinstance(error, MemoryError):
+        return ". The playground has 1 GB. Does a graph or a list grow without end?"
+    if isinstance(error, OSError):
+        return ". The playground cannot reach your files, other programs or the network."
+    return ""
+
+
+class _NoPlots(ModuleType):
+    """Most notebooks plot something, and should not die of that. Whatever is asked does nothing."""
+
+    said = False
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *_: object, **__: object) -> Any:
+        if not _NoPlots.said:
+            _NoPlots.said = True
+            print("Matplotlib's plots are not drawn in the playground.", file=sys.stderr)
+        return self
+
+    def __getitem__(self, key: object) -> Any:
+        return self
+
+    def __setitem__(self, key: object, value: object) -> None:
+        pass
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self, self))  # as in `figure, axes = plt.subplots()`

@@ -1,0 +1,306 @@
+// The controls, and the start.
+
+import { byId, html } from "./dom.js";
+import { Editor } from "./editor.js";
+import { showFields } from "./fields.js";
+import { Frame } from "./frame.js";
+import { linkTo, pieceIn } from "./link.js";
+import { Python } from "./python.js";
+import { asNote, noteElement, print, reportElements, reportPage } from "./results.js";
+import { isSame, keepProgress, LONGEST, MODES, piece, replace, save, work } from "./work.js";
+
+/** @typedef {import("./python.js").Answer} Answer */
+
+const LARGEST_FILE = 50e6; // bytes. A notebook holds its pictures too
+const AT_THE_END = "#step=9999999"; // where every value and gradient is on show
+
+/** The last result of each mode. @type {Partial<Record<import("./work.js").Mode, Answer>>} */
+const results = {};
+let address = AT_THE_END; // of the formula's page
+let [running, following, behind] = [false, false, false];
+
+const python = new Python(onNews);
+const frame = new Frame(byId("frames"), onTold);
+const editor = new Editor(byId("editor"), (text) => change({ text }));
+
+/** @param {string} text */
+function say(text, isProblem = false) {
+  Object.assign(byId("status"), { textContent: text, className: isProblem ? "problem" : "" });
+}
+
+/** @param {import("./python.js").News} news */
+function onNews({ progress, ready, failed, doing, output }) {
+  if (progress && !document.body.dataset.loaded) {
+    byId("progress").value = String(progress);
+    byId("stage").textContent = progress < 1 ? `Loading Python, ${Math.round(100 * progress)}%` : "Starting Python";
+  }
+  if (ready) document.body.dataset.loaded = "yes";
+  if (ready || failed !== undefined) {
+    [byId("loading").hidden, byId("failure").hidden] = [true, Boolean(ready)];
+    byId("cause").textContent = failed ?? "";
+  }
+  if (doing || (ready && running)) say(doing ?? "Running…");
+  if (output) print(output);
+}
+
+/** @param {import("./frame.js").Told} told */
+function onTold(told) {
+  if (told.kept) keepProgress(told.kept);
+  if (work.mode !== "formula" || !told.edits || piece().quiz) return;
+  address = told.atEnd ? AT_THE_END : String(told.address);
+  // A number that is dragged on the page shows in its field too.
+  const edits = new Map(told.edits);
+  const fields = (results.formula?.fields ?? []).map((field) => ({
+    ...field,
+    text: String(edits.get(field.label) ?? field.text),
+  }));
+  if (following || byId("status").className) return;
+  takeFields(fields);
+  save();
+}
+
+/** @param {Partial<import("./work.js").Piece>} changes */
+function change(changes) {
+  Object.assign(piece(), changes);
+  byId("link").hidden = true;
+  byId("unsaved").hidden = save();
+  if (work.mode === "formula") follow();
+}
+
+// --- A formula ---
+
+/** @param {import("./python.js").Field[]} fields */
+function takeFields(fields) {
+  piece().values = { ...piece().values, ...Object.fromEntries(fields.map(({ name, text }) => [name, text])) };
+  showFields(fields, (name, text) => change({ values: { ...piece().values, [name]: text } }));
+}
+
+/** Keystrokes that come while Python works are taken together afterwards. */
+async function follow() {
+  if ((behind = following)) return;
+  following = true;
+  const { text, values, quiz, forward } = piece();
+  const answer = await python.ask({ job: "formula", text, values, quiz, forward });
+  following = false;
+  if (work.mode !== "formula") return;
+  if (behind) return follow();
+  if (!answer.stopped) takeFormula(answer);
+}
+
+/** After a mistake, the last good graph stays. @param {Answer} answer */
+function takeFormula(answer) {
+  const { mistake, fields, page, refusal } = answer;
+  const bad = fields?.find((field) => field.mistake);
+  const message = mistake?.message ?? refusal ?? (bad ? `${bad.label}: ${bad.mistake}` : "");
+  say(mistake ? message[0].toUpperCase() + message.slice(1) : message, Boolean(message));
+  if (mistake) editor.underline(mistake);
+  else editor.mark([]);
+  if (fields) takeFields(fields);
+  if (page) results.formula = answer;
+  if (page || !frame.latest) showResult();
+  save();
+}
+
+// --- A program, or an engine to check ---
+
+async function run() {
+  const { mode, text } = piece();
+  if (running || mode === "formula") return;
+  if (text.length > LONGEST) return say(`The playground takes up to ${LONGEST.toLocaleString("en")} characters.`, true);
+  setRunning(true);
+  say(python.ready ? "Running…" : "Waiting for Python…");
+  delete results[mode];
+  print("", true);
+  editor.mark([]);
+  showResult();
+  const answer = await python.ask({ job: mode, text });
+  setRunning(false);
+  results[mode] = answer;
+  if (piece().mode !== mode) return;
+  const notes = answer.notes ?? answer.report?.faults.map(asNote) ?? [];
+  const problem = notes.find(({ severity }) => severity === "problem");
+  const verdict =
+    answer.report?.headline ?? (problem ? "It has a problem." : answer.page ? "No problems found." : "Finished.");
+  say(answer.stopped ? "Stopped." : (answer.refusal ?? verdict), Boolean(answer.refusal ?? problem));
+  if (piece().text === text) editor.markLines(notes);
+  if (problem?.line && piece().text === text) editor.goTo(problem.line, false);
+  showResult();
+  if (!editor.view.hasFocus) byId("status").scrollIntoView({ block: "start", behavior: "smooth" });
+}
+
+/** @param {boolean} now */
+function setRunning(now) {
+  const hadFocus = byId("buttons").contains(document.activeElement);
+  running = byId("run").hidden = now;
+  byId("stop").hidden = !now;
+  if (hadFocus) byId(now ? "stop" : "run").focus();
+}
+
+function showResult() {
+  const { page, report, notes = [] } = results[work.mode] ?? {};
+  const goTo = editor.goTo.bind(editor);
+  const start = work.mode === "formula" && !piece().quiz ? { address } : {};
+  if (page) frame.show(page, { ...start, kept: work.kept });
+  else frame.clear();
+  byId("notes").replaceChildren(...notes.map((note) => noteElement(note, goTo)));
+  byId("report").replaceChildren(...(report ? reportElements(report, goTo) : []));
+  byId("download").disabled = !(byId("empty").hidden = Boolean(page ?? report));
+}
+
+// --- Turning to other work ---
+
+function showPiece() {
+  const { mode, quiz, forward } = piece();
+  if (running) python.stop();
+  document.body.dataset.mode = mode;
+  byId(`mode-${mode}`).checked = byId("link").hidden = true;
+  [byId("quiz").checked, byId("forward").checked] = [Boolean(quiz), Boolean(forward)];
+  byId("run").textContent = mode === "check" ? "Check" : "Run";
+  editor.show(piece());
+  say("");
+  fillMenu();
+  byId("unsaved").hidden = save();
+  if (mode !== "formula") return showResult();
+  if (isSame(piece(), BUILT.examples[0])) return takeFormula(BUILT.first);
+  showResult();
+  follow();
+}
+
+/** @param {import("./work.js").Piece} next */
+function turnTo(next) {
+  replace(next);
+  delete results[next.mode];
+  address = AT_THE_END;
+  print("", true);
+  showPiece();
+}
+
+function fillMenu() {
+  /** @type {[string, (import("./work.js").Piece & {title?: string})[]][]} */
+  const groups = [
+    ["Your earlier work", work.earlier],
+    ...MODES.map(
+      (mode) =>
+        /** @type {[string, import("./work.js").Example[]]} */ ([
+          byId(`mode-${mode}`).parentElement?.textContent?.trim(),
+          BUILT.examples.filter((example) => example.mode === mode),
+        ]),
+    ),
+  ];
+  byId("menu").replaceChildren(
+    ...groups.flatMap(([label, pieces]) => [
+      ...(pieces.length ? [html("h2", {}, label)] : []),
+      ...pieces.map((each) => {
+        const onclick = () => {
+          byId("menu").hidePopover();
+          turnTo(each);
+          if (each.title) run();
+        };
+        return html("button", { onclick }, each.title ?? each.text.trim().replace(/\s+/g, " ").slice(0, 32));
+      }),
+    ]),
+  );
+}
+
+/** @param {FileList | null | undefined} files */
+async function openFile(files) {
+  const [file, another] = files ?? [];
+  if (!file) return;
+  if (another) return say("Drop one file at a time.", true);
+  if (!/\.(py|ipynb)$/i.test(file.name)) return say(`${file.name} is not a .py or .ipynb file.`, true);
+  if (file.size > LARGEST_FILE) return say(`${file.name} is over ${LARGEST_FILE / 1e6} MB.`, true);
+  if (running) python.stop();
+  const mode = work.mode === "check" ? "check" : "program";
+  say(`Reading ${file.name}…`);
+  const { text, refusal } = await python.ask({
+    job: "text_of",
+    file: `/tmp/${file.name}`,
+    bytes: new Uint8Array(await file.arrayBuffer()),
+  });
+  if (text === undefined) return say(refusal ?? "", true);
+  if (text.length > LONGEST)
+    return say(`${file.name} has over ${LONGEST.toLocaleString("en")} characters of code.`, true);
+  turnTo({ mode, text, values: {} });
+  say(`Opened ${file.name}.`);
+}
+
+/** Its fragment is then dropped, so that a reload keeps what is typed afterwards. */
+async function followLink() {
+  const fragment = location.hash;
+  history.replaceState(null, "", location.href.split("#")[0]);
+  try {
+    const shared = await pieceIn(fragment);
+    if (!shared) return showPiece();
+    turnTo(shared);
+    if (shared.mode !== "formula")
+      say(`This code came with the link. Read it, and then press ${byId("run").textContent}.`);
+  } catch {
+    showPiece();
+    byId("damaged").hidden = false;
+  }
+}
+
+async function share() {
+  const used = results.formula?.fields?.map(({ name }) => name) ?? [];
+  const values = Object.fromEntries(Object.entries(piece().values).filter(([name]) => used.includes(name)));
+  const link = await linkTo({ ...piece(), values });
+  Object.assign(byId("link"), { value: link, hidden: false }).select();
+  const copied = await navigator.clipboard?.writeText(link).then(
+    () => true,
+    () => false,
+  );
+  say(`${copied ? "Copied" : "Copy"} this link. It holds your work, and nothing was uploaded.`);
+}
+
+async function download() {
+  const { mode, text, values, quiz, forward } = piece();
+  const dragged = mode === "formula" && results.formula?.fields?.some((field) => field.text !== values[field.name]);
+  const fresh = dragged ? await python.ask({ job: "formula", text, values, quiz, forward }) : {};
+  const { page, report } = fresh.page ? fresh : (results[mode] ?? {});
+  const href = URL.createObjectURL(new Blob([report ? reportPage(report) : (page ?? "")], { type: "text/html" }));
+  html("a", { href, download: "stepgrad.html" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+for (const mode of MODES) {
+  byId(`mode-${mode}`).onchange = () => {
+    work.mode = mode;
+    showPiece();
+  };
+}
+const actions = {
+  run,
+  share,
+  download,
+  stop: () => python.stop(),
+  retry: () => location.reload(),
+  open: () => byId("file").click(),
+  widen: () => (byId("widen").ariaPressed = String(document.body.classList.toggle("wide"))),
+};
+// The second half of a double click on Run would land on Stop.
+for (const [id, action] of Object.entries(actions))
+  byId(id).onclick = (event) => (event.detail > 1 && id === "stop") || action();
+byId("quiz").onchange = byId("forward").onchange = () =>
+  change({ quiz: byId("quiz").checked, forward: byId("forward").checked });
+byId("file").onchange = () => openFile(byId("file").files).then(() => (byId("file").value = ""));
+addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run());
+addEventListener("hashchange", followLink);
+// While a file is dragged, the frame must let it through, or the browser would leave to show the file.
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.add("dropping");
+});
+addEventListener("pointermove", () => document.body.classList.remove("dropping"));
+addEventListener("drop", (event) => {
+  if (event.dataTransfer?.files.length) event.preventDefault();
+  document.body.classList.remove("dropping");
+  openFile(event.dataTransfer?.files);
+});
+
+byId("no-script").remove();
+byId("loading").hidden = false;
+await followLink();
+// The first page is drawn before Python takes the processor.
+if (frame.latest) await new Promise((go) => [frame.latest?.addEventListener("load", go), setTimeout(go, 700)]);
+if (!python.worker) python.start();
