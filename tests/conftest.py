@@ -1,9 +1,35 @@
 import math
+import os
 import random
+import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from nn import MLP, hinge, l2
+
+FLAGS = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
+    --disable-component-update --disable-sync"""
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Chromium, or with STEPGRAD_BROWSER=firefox the Firefox on PATH."""
+    with sync_playwright() as playwright:
+        if os.environ.get("STEPGRAD_BROWSER") == "firefox":
+            path = shutil.which("firefox") or shutil.which("firefox-esr")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+            return
+        names = (
+            "chromium",
+            "chromium-browser",
+            "google-chrome",
+            playwright.chromium.executable_path,
+        )
+        path = next(filter(None, map(shutil.which, names)), None)
+        if not path and not os.environ.get("STEPGRAD_REQUIRE_BROWSER"):
+            pytest.skip("no Chromium found: install it, or run `playwright install chromium`")
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS.split())
 
 
 @pytest.fixture(scope="session")

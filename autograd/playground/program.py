@@ -6,15 +6,15 @@ import ast
 import dataclasses
 import importlib.util
 import json
-import re
 import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
 
-from autograd.analysis.formatting import printable
+from autograd.analysis.formatting import number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
+from autograd.analysis.training.track import Track
 from autograd.analysis.training.watcher import Watcher
 from autograd.capture.lines import raised_at
 from autograd.capture.notebook import read_cells, split_cell, without_magics
@@ -59,7 +59,9 @@ def program(text: str) -> dict[str, Any]:
     if failure:
         errors.append(failure.error)
         watcher.died_in(failure)
-    notes += map(_note_on_error, errors)
+    for note in map(_note_on_error, errors):
+        if note not in notes:
+            notes.append(note)
     try:
         page, findings = _page_and_findings(watcher, failure)
     except ValueError as error:
@@ -68,6 +70,8 @@ def program(text: str) -> dict[str, Any]:
     if not (page or opened or notes):
         notes.append(_note("note", f"There is no graph to show: {watcher.why_nothing()}."))
     notes += [_note(f.severity, f.message, f.file, f.line, f.kind) for f in findings]
+    if page and not (failure or opened):
+        notes += _notes_on_other_passes(watcher.chosen_tracks())
     return {"page": opened[-1] if opened else page and html_of(page), "notes": notes}
 
 
@@ -75,14 +79,13 @@ def check(text: str) -> dict[str, Any]:
     stand_ins.install()
     marks = marks_of(_written(text), None, [])
     # It is the command that has --class.
-    notes = [
-        re.sub(": choose with --class", ". To check that, paste it alone", n) for n in marks.notes
-    ]
+    instead = ". To check that, paste it alone"
+    notes = [note.replace(": choose with --class", instead) for note in marks.notes]
     return {"report": dataclasses.asdict(marks) | {"headline": headline(marks), "remarks": notes}}
 
 
 def _written(text: str) -> Path:
-    """As a script, or with cells as a notebook. Every line keeps the number it has in the editor."""
+    """As a script, or with cells as a notebook. Lines keep their numbers in the editor."""
     text = textwrap.dedent(text)
     lines = text.split("\n")
     starts = [n for n, line in enumerate(lines) if line.startswith(CELL)]
@@ -110,7 +113,7 @@ def _page_and_findings(
     watcher: Watcher, failure: Failure | None
 ) -> tuple[Page | None, list[Finding]]:
     tracks = watcher.chosen_tracks()
-    if tracks and (len(tracks[0].losses) > 1 or tracks[0].unit == "epoch"):
+    if tracks and (_is_a_run(tracks[0])):
         run = Run(watcher)
         return page_of(run), list(run.findings)
     if failure:
@@ -127,12 +130,37 @@ def _page_and_findings(
         return Page(first.graph, quiz=False, facts=first.facts), found
 
 
+def _is_a_run(track: Track) -> bool:
+    return len(track.losses) > 1 or track.unit == "epoch"
+
+
+def _notes_on_other_passes(tracks: list[Track]) -> list[dict[str, Any]]:
+    """A notebook has many passes, and the page is of one. It starts from gradients of 0."""
+    shown, notes = tracks[0], []
+    file, line = (shown.called_at.file, shown.called_at.line) if shown.called_at else (None, None)
+    if len(tracks) > 1:
+        which = "run, the longest" if _is_a_run(shown) else "pass, the last"
+        notes.append(_note("note", f"The page shows this {which} of {len(tracks)}.", file, line))
+    left = [] if _is_a_run(shown) else zip(shown.columns, shown.frames[0].held)
+    graph = shown.first.graph
+    names = dict(zip(map(id, graph.nodes), graph.names))
+    for node, held in left:
+        if held and id(node) in names:
+            message = (
+                f"{names[id(node)]}.grad is already {number(held)} before this backward(), which "
+                "adds to it. Unless you mean that, set the gradients to 0 first."
+            )
+            return [*notes, _note("note", message, file, line)]  # in an input, it does no harm
+    return notes
+
+
 def _note_on_error(error: Exception) -> dict[str, Any]:
     kind = type(error).__name__
     if isinstance(error, SyntaxError) and _is_the_program(error.filename):
         return _note("problem", error.msg, error.filename, error.lineno, kind)
     at = raised_at(error, within=_is_the_program)
-    message = f"{printable(str(error), 400)}{stand_ins.advice(error)}".lstrip(". ")
+    said = (printable(str(error), 400).rstrip("."), stand_ins.advice(error))
+    message = ". ".join(filter(None, said))
     return _note("problem", message, at and at.file, at and at.line, kind)
 
 

@@ -30,15 +30,17 @@ def advice(error: Exception) -> str:
     """What to add to the message of an error that comes of running in a browser."""
     if isinstance(error, ModuleNotFoundError):
         return (
-            ". The playground has one file, with Python's own library, NumPy, stepgrad and "
+            "The playground has one file, with Python's own library, NumPy, stepgrad and "
             "micrograd. Paste your other files above this one, or install stepgrad to use others."
         )
     if isinstance(error, EOFError):
-        return ". The playground has no input(), so put the numbers in the program."
+        return "The playground has no input(), so put the numbers in the program."
     if isinstance(error, MemoryError):
-        return ". The playground has 1 GB. Does a graph or a list grow without end?"
+        return "The playground has 1 GB. Does a graph or a list grow without end?"
+    if isinstance(error, RecursionError) and "Stack overflow" in str(error):
+        return "Does a function call itself without end? If not, it is too deep for a browser."
     if isinstance(error, OSError):
-        return ". The playground cannot reach your files, other programs or the network."
+        return "The playground cannot reach your files, other programs or the network."
     return ""
 
 

@@ -58,6 +58,7 @@ export class Editor {
       EditorView.updateListener.of((update) => update.docChanged && this.onChange(update.state.doc.toString())),
     ];
     this.view.setState(known?.doc.toString() === text ? known : EditorState.create({ doc: text, extensions }));
+    this.view.scrollDOM.scrollTop = 0;
   }
 
   /** @param {import("@codemirror/lint").Diagnostic[]} marks */

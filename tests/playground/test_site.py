@@ -1,0 +1,266 @@
+"""The built site in Chromium, from a sub-path. A request to any other address fails the test."""
+
+import functools
+import http.server
+import json
+import os
+import re
+import threading
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+PLAYGROUND = Path(__file__).parents[2] / "playground"
+FOLDER = "/a%20course/week1/"
+OWN = (PLAYGROUND / "examples/own_engine.py").read_text(encoding="utf-8")
+OWN_CLASS = OWN.partition("class Neuron")[0]
+PATIENCE = 60_000
+
+
+class Host(http.server.SimpleHTTPRequestHandler):
+    asked, missing = [], set()
+
+    def translate_path(self, path):
+        self.asked.append(path)
+        lost = path.rpartition("/")[2] in self.missing or not path.startswith(FOLDER)
+        return super().translate_path("/nothing" if lost else path[len(FOLDER) - 1 :])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address():
+    if not (PLAYGROUND / "dist").exists():
+        why = "the playground is not built: run `npm ci && npm run build` in its folder"
+        (pytest.fail if os.environ.get("STEPGRAD_REQUIRE_PLAYGROUND") else pytest.skip)(why)
+    handler = functools.partial(Host, directory=PLAYGROUND / "dist")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        expect.set_options(timeout=PATIENCE)
+        yield f"http://127.0.0.1:{server.server_port}{FOLDER}"
+        expect.set_options(timeout=None)
+        server.shutdown()
+
+
+@pytest.fixture
+def visit(address, browser):
+    """Each call is a new visitor."""
+    contexts, trouble = [], []
+    Host.asked.clear()
+    Host.missing.clear()
+
+    def refuse(route):
+        trouble.append(route.request.url)
+        route.abort()
+
+    def new_visitor(url=address, **options):
+        contexts.append(context := browser.new_context(**options))
+        context.route(re.compile(f"^(?!{re.escape(address)})"), refuse)
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.goto(url)
+        return page
+
+    yield new_visitor
+    for context in contexts:
+        context.close()
+    assert trouble == []
+
+
+def shown(page):
+    """The result, once it has taken the place of the one before."""
+    expect(page.locator("iframe")).to_have_count(1)
+    return page.frame_locator("iframe:not(.coming)")
+
+
+def type_(page, text):
+    page.click(".cm-content")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
+
+
+def press_run(page):
+    page.click("#run")
+    expect(page.locator("#run")).to_be_visible()
+    page.evaluate("new Promise(requestAnimationFrame)")  # output is drawn once a frame
+
+
+def run(page, text, mode="program"):
+    page.check(f"#mode-{mode}")
+    type_(page, text)
+    press_run(page)
+
+
+def fetched(name):
+    return any(path.endswith(name) for path in Host.asked)
+
+
+def test_the_graph_follows_the_formula_and_outlasts_a_mistake(visit):
+    page = visit()
+    expect(shown(page).locator("#graph")).to_contain_text("0.7064")  # tanh(0.88)
+    shown(page).locator("#previous").click()
+    shown(page).locator("#previous").click()
+    expect(shown(page).locator("#counter")).to_have_text("7 / 9")
+
+    type_(page, "n = w*x + b\no = relu(n)")
+    expect(shown(page).locator("#graph")).to_contain_text("relu")
+    expect(shown(page).locator("#counter")).to_have_text("7 / 9")
+
+    page.keyboard.type(" * k")
+    page.get_by_label("k", exact=True).fill("100")
+    expect(shown(page).locator("#graph")).to_contain_text("88")
+
+    type_(page, "relu(w*x + b) +* k")
+    expect(page.locator(".cm-lintRange-error")).to_have_text("*")
+    expect(shown(page).locator("#graph")).to_contain_text("88")
+    assert not fetched("numpy.zip")
+
+
+def test_a_quiz_and_its_progress_survive_a_reload(visit):
+    page = visit()
+    page.check("#quiz")
+    expect(shown(page).locator("#progress")).to_contain_text("Question 1 of")
+    type_(page, "y = x*x + w")
+    expect(shown(page).locator("#graph")).to_contain_text("x*x")
+    expect(page.locator(".cm-content")).to_be_focused()
+    shown(page).locator("#answer").fill("1")
+    shown(page).locator("#check").click()
+    expect(shown(page).locator("#progress")).to_contain_text("Question 2 of")
+    page.reload()
+    expect(page.locator(".cm-content")).to_have_text("y = x*x + w")
+    expect(shown(page).locator("#progress")).to_contain_text("Question 2 of")
+
+
+def test_a_download_is_the_usual_offline_page(visit, tmp_path):
+    page = visit()
+    run(page, OWN)
+    expect(shown(page).locator("#moment")).to_contain_text("after the last step")
+    assert page.text_content("#output").count("\n") == 20
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(tmp_path / "run.html")
+    offline = page.context.browser.new_page(offline=True)
+    offline.goto((tmp_path / "run.html").as_uri())
+    expect(offline.locator("#moment")).to_contain_text("after the last step")
+    offline.close()
+
+
+def test_fit_fetches_numpy_and_learns(visit):
+    page = visit()
+    page.click("#examples")
+    page.get_by_role("button", name="Two moons").click()
+    expect(page.locator("#status")).to_have_text("No problems found.")
+    expect(page.locator("#output")).to_contain_text(re.compile(r"loss 0\.0\d+"))
+    assert fetched("numpy.zip")
+
+
+def test_a_dropped_notebook_runs_and_its_error_has_a_line(visit):
+    page = visit()
+    sources = ["%matplotlib inline\nimport csv\nprint('<b>hi</b>')", "1 / 0", OWN]
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": each} for each in sources]})
+    script = """text => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], "my net.ipynb"));
+        const drop = new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true });
+        document.querySelector(".cm-content").dispatchEvent(drop);
+    }"""
+    page.evaluate(script, notebook)
+    expect(page.locator("#status")).to_have_text("Opened my net.ipynb.")
+    press_run(page)
+    expect(page.locator("#output")).to_contain_text("<b>hi</b>")
+    expect(page.locator(".cm-lintRange-error")).to_have_text("1 / 0")
+    expect(shown(page).locator("#moment")).to_be_visible()
+
+
+def test_check_marks_a_fault_in_the_editor(visit):
+    page = visit()
+    run(page, OWN_CLASS.replace("other.grad += out.grad", "other.grad -= out.grad"), "check")
+    expect(page.locator("#report h2")).to_have_text("Value has 1 fault.")
+    expect(page.locator(".cm-lintRange-error")).to_have_text("other.grad -= out.grad")
+    run(page, OWN_CLASS, "check")
+    expect(page.locator("#report h2")).to_have_text("Value is right.")
+
+
+def test_code_from_a_link_waits_for_run(visit):
+    page = visit()
+    page.check("#mode-program")
+    type_(page, "print('权重 & #1' * 2)")
+    page.click("#share")
+    expect(page.locator("#link")).to_be_visible()
+    link = page.input_value("#link")
+
+    reader = visit(link)
+    expect(reader.locator("body")).to_have_attribute("data-loaded", "yes")
+    expect(reader.locator(".cm-content")).to_have_text("print('权重 & #1' * 2)")
+    assert reader.text_content("#output") == ""
+    press_run(reader)
+    assert reader.text_content("#output") == "权重 & #1权重 & #1\n"
+    expect(visit(link[:-12]).locator("#damaged")).to_be_visible()
+
+
+def test_an_example_does_not_cost_you_your_work(visit):
+    page = visit()
+    type_(page, "mine * 2")
+    for title in ("Logistic loss", "mine * 2"):
+        page.click("#examples")
+        page.get_by_role("button", name=title).click()
+    expect(page.locator(".cm-content")).to_have_text("mine * 2")
+
+
+def test_stop_ends_an_endless_loop_and_a_dead_worker_comes_back(visit):
+    page = visit()
+    page.check("#mode-program")
+    type_(page, "while True: print('again')")
+    page.click("#run")
+    expect(page.locator("#output")).to_contain_text("again")
+    page.click("#stop")
+    expect(page.locator("#status")).to_have_text("Stopped.")
+    run(page, "import os\nos._exit(1)")
+    expect(page.locator("#status")).to_contain_text("Python died")
+    run(page, "print(6 * 7)")
+    assert page.text_content("#output") == "42\n"
+
+
+def test_deep_graphs_and_endless_recursion_do_not_kill_python(visit):
+    page = visit()
+    cells = [
+        "import autograd\nw = autograd.Value(1.0)\nL = sum(w * i for i in range(20_000))\ndel L",
+        f"{OWN_CLASS}L = w = Value(1.0)\nfor _ in range(50_000): L = L + w\n"
+        "del L\nimport gc; gc.collect()",
+        "class V:\n    def __add__(a, b): return b + a\n    __radd__ = __add__\nV() + V()",
+        "a = []\nfor _ in range(50_000): a = [a]\nprint(a)",
+        "a = []\nwhile True: a.append(bytes(50_000_000))",
+        "del a\nprint('alive')",
+    ]
+    run(page, "".join(f"# %%\n{cell}\n" for cell in cells))
+    assert page.locator("#notes b").all_inner_texts() == [*["RecursionError"] * 2, "MemoryError"]
+    assert page.text_content("#output").endswith("alive\n")
+
+
+def test_a_failure_to_load_says_what_to_do_and_the_first_graph_shows_anyway(visit):
+    Host.missing.add("pyodide.asm.wasm")
+    page = visit()
+    expect(page.locator("#cause")).to_have_text("pyodide.asm.wasm: the server answered 404")
+    expect(shown(page).locator("#graph")).to_contain_text("0.7064")
+    Host.missing.clear()
+    page.click("#retry")
+    expect(page.locator("body")).to_have_attribute("data-loaded", "yes")
+
+
+def test_it_fits_a_dark_phone_and_works_by_keyboard(visit):
+    page = visit(viewport={"width": 390, "height": 780}, color_scheme="dark")
+    colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert max(map(int, re.findall(r"\d+", colour))) < 60
+    page.keyboard.press("Tab")
+    expect(page.locator("#mode-formula")).to_be_focused()
+    for key in ("ArrowRight", "ArrowRight", "Control+Enter"):
+        page.keyboard.press(key)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    expect(page.locator("#report h2")).to_have_text("Value has 2 faults.")
+    page.focus(".cm-content")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Tab")
+    expect(page.locator("#run")).to_be_focused()
