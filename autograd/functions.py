@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, overload
 
 from autograd import ops
 from autograd.engine import Value, apply, literal
-from autograd.interop.floats import as_float
+from autograd.interop.floats import as_float, is_number
 from autograd.interop.frozen import freeze, mark_among
+from autograd.requirements import require
 
 Scalar = Value | float
 
@@ -88,6 +90,46 @@ def where(test: Scalar, a: Scalar, b: Scalar) -> Any:
     0.0
     """
     return call(ops.WHERE, test, a, b)
+
+
+def take(values: Iterable[Any], index: Scalar) -> Any:
+    """`values[index]`, where the index may be a `Value`, so that it can be compiled.
+
+    Only the chosen value gets a gradient. From a list of rows it takes a row.
+
+    >>> a, b = Value(5.0), Value(7.0)
+    >>> take([a, b], Value(1)).backward()
+    >>> a.grad, b.grad
+    (0.0, 1.0)
+    """
+    if isinstance(values, Mapping | set) or not _is_list(values) or not (items := list(values)):
+        raise TypeError(f"take needs a list of values to choose from, got {values!r:.60}")
+    if not (isinstance(index, Value) or is_number(index)):
+        raise TypeError(f"the index must be one number, got {index!r:.60}")
+    require(index, functools.partial(_is_index, len(items)))
+    if isinstance(index, Value):
+        return _taken(items, index)
+    chosen = items[int(index)]
+    return list(chosen) if _is_list(chosen) else chosen
+
+
+def _taken(items: Any, index: Value) -> Any:
+    lengths = {len(item) if _is_list(item) else None for item in items}
+    if lengths == {None}:
+        return call(ops.TAKE, *items, index)
+    if len(lengths) > 1:
+        raise ValueError("take needs numbers, or rows that all have the same length")
+    return [_taken(column, index) for column in zip(*items)]
+
+
+def _is_list(thing: object) -> bool:
+    return not isinstance(thing, Value | str) and isinstance(thing, Iterable)
+
+
+def _is_index(count: int, index: float) -> None:
+    if not (0 <= index < count and index % 1 == 0):
+        got = repr(float(index)).removesuffix(".0")
+        raise ValueError(f"expected an index, a whole number from 0 to {count - 1}, got {got}")
 
 
 def dot(xs: Iterable[Scalar], ys: Iterable[Scalar], bias: Scalar = 0) -> Any:

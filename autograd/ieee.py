@@ -106,6 +106,16 @@ def where(test: float, a: float, b: float) -> float:
     return a if test > 0 else b
 
 
+def take(*operands: float) -> float:
+    """The operand that the last one picks, counting from 0. NaN if it picks none."""
+    index = operands[-1]
+    return operands[int(index)] if 0 <= index < len(operands) - 1 and index % 1 == 0 else nan
+
+
+def equal(a: float, b: float) -> float:
+    return 1.0 if a == b else 0.0
+
+
 def same(a: float, b: float) -> bool:
     """Equality in which NaN equals NaN."""
     return a == b or (a != a and b != b)

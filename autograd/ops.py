@@ -156,6 +156,8 @@ STEP = Op("step", value=ieee.step, rule=lambda m, out, a: (0.0,),
           formula="step(a)", derivatives=("0",), gate=True)
 SHARE = Op("share", value=ieee.share, rule=lambda m, out, a, b: (0.0, 0.0),
            formula="share(a, b)", derivatives=("0", "0"), gate=True)
+EQUAL = Op("equal", value=ieee.equal, rule=lambda m, out, a, b: (0.0, 0.0),
+           formula="equal(a, b)", derivatives=("0", "0"), gate=True)
 
 # What `detach()` leaves in a graph that is being compiled.
 DETACH = Op("detach", value=operator.pos, rule=lambda m, out, a: (0.0,),
@@ -200,6 +202,16 @@ def other_factor(op: Op, slot: int, count: int) -> int | None:
     xs, ys, _ = factors(op, range(count))
     return ys[slot] if slot in xs else xs[ys.index(slot)] if slot in ys else None
 
+
+# --- A choice among any number. The operands are the values, and then the index. ---
+
+
+def _take_rule(m: Any, out: Any, *operands: Any) -> tuple[Any, ...]:
+    *values, index = operands
+    return (*[m.equal(index, n) for n in range(len(values))], 0.0)
+
+
+TAKE = Op("take", value=ieee.take, rule=_take_rule, gate=True)
 
 # --- Nodes without operands, and the table. ---
 

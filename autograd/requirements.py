@@ -20,7 +20,6 @@ def require(thing: Value | float, check: Check) -> None:
     if not isinstance(thing, Value):
         return check(thing)
     checks = collected.get()
-    if checks is not None:
-        checks.append((thing, check))
-    if checks is None or thing.operands:  # an input is checked later, when its place can be told
-        check(thing.data)
+    if checks is None:
+        return check(thing.data)
+    checks.append((thing, check))  # for later, when the row can be told

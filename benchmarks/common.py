@@ -25,6 +25,16 @@ def seconds(work, repeats=5):
     return (time.perf_counter() - start) / repeats
 
 
+def per_epoch(train):
+    """The time of one epoch of `train(epochs)`, and what its first call takes beyond its epochs."""
+    first, few = seconds(lambda: train(4), 1), 4
+    short, many = min(seconds(lambda: train(few), 1) for _ in range(2)), 3 * few
+    while (long := seconds(lambda many=many: train(many), 1)) < max(1.0, 3 * short):
+        many *= 3
+    epoch = (min(long, seconds(lambda: train(many), 1)) - short) / (many - few)
+    return epoch, first - few * epoch
+
+
 def in_fresh_process(script, *arguments):
     """Run `script` with `arguments` on one thread, and read the JSON that it prints."""
     command = [sys.executable, script, *arguments]

@@ -1,28 +1,27 @@
-"""A training step through `fit`, beside PyTorch eager, `jax.jit` and micrograd.
+"""A training step through `fit`, beside JAX with its whole loop in `lax.scan`, and PyTorch.
 
-Each runs in a fresh process, in float64 on one thread, with plain SGD. A step's time is the
+Each runs in a fresh process, in float64 on one core, with plain SGD. A step's time is the
 difference between a long run and a short one, so it leaves out compiling, which is timed apart.
+JAX does not shuffle: it is given its batches ready-made.
 """
 
-import importlib.util
 import itertools
 import json
 import math
-import subprocess
 import sys
-import time
 
 import numpy as np
-from common import duration, in_fresh_process, moons, moons_loss, seconds, table
+from common import duration, in_fresh_process, moons, per_epoch, seconds, table
 
-# name: layer sizes, activation, loss, rows, batch size, target
+# name: layer sizes, activation, loss, rows, batch size, target for our speed over that of JAX
 NETS = {
-    "2-16-16-1 ReLU, hinge + L2, 100 samples": ([2, 16, 16, 1], "relu", "hinge", 100, 100, "5×"),
-    "64-32-10 tanh, cross-entropy, batch 32": ([64, 32, 10], "tanh", "classes", 1600, 32, "2.5×"),
-    "2-3-1 tanh, squared error, batch 1": ([2, 3, 1], "tanh", "squared", 500, 1, "20×"),
-    "784-128-10 tanh, cross-entropy, batch 64": ([784, 128, 10], "tanh", "classes", 1280, 64, ""),
+    "2-16-16-1 ReLU, hinge + L2, 100 samples": ([2, 16, 16, 1], "relu", "hinge", 100, 100, 1.5),
+    "64-32-10 tanh, cross-entropy, batch 32": ([64, 32, 10], "tanh", "classes", 1600, 32, 1.2),
+    "2-3-1 tanh, squared error, batch 1": ([2, 3, 1], "tanh", "squared", 500, 1, 0.7),
+    "784-128-10 tanh, cross-entropy, batch 64": ([784, 128, 10], "tanh", "classes", 1280, 64, 1.0),
 }
 PENDULUM = "gradient of a 1,000-step pendulum"
+OURS = {"native": "native", "plain": None}  # the second is run with llvmlite hidden
 RATE, L2 = 0.01, 1e-4
 
 
@@ -33,7 +32,7 @@ def dataset(sizes, loss, rows):
     return rng.normal(size=(rows, sizes[0])), rng.integers(sizes[-1], size=rows)
 
 
-def with_stepgrad(sizes, activation, loss, X, y, batch):
+def with_stepgrad(backend, sizes, activation, loss, X, y, batch):
     import nn
 
     model = nn.MLP(sizes[0], sizes[1:], activation=activation, init="xavier", seed=0)
@@ -41,6 +40,7 @@ def with_stepgrad(sizes, activation, loss, X, y, batch):
         "loss": {"hinge": nn.hinge, "classes": nn.cross_entropy, "squared": nn.mse}[loss],
         "penalty": (lambda weights: L2 * nn.l2(weights)) if loss == "hinge" else None,
         "optimizer": nn.SGD(model.parameters(), lr=RATE),
+        "backend": backend,
     }
     return lambda epochs: nn.fit(model, X, y, epochs=epochs, batch_size=batch, **settings)
 
@@ -95,36 +95,22 @@ def with_jax(sizes, activation, loss, X, y, batch):
         penalty = sum((w * w).sum() for w in jax.tree.leaves(weights))
         return jax.nn.relu(1 - t * out[:, 0]).mean() + L2 * penalty
 
+    def step(weights, batch):
+        value, gradient = jax.value_and_grad(objective)(weights, *batch)
+        return jax.tree.map(lambda w, g: w - RATE * g, weights, gradient), value
+
     @jax.jit
-    def step(weights, inputs, t):
-        return jax.tree.map(
-            lambda w, g: w - RATE * g, weights, jax.grad(objective)(weights, inputs, t)
-        )
+    def run(weights, batches, epochs):
+        def epoch(_, state):
+            if batch == len(X):
+                return step(state[0], jax.tree.map(lambda each: each[0], batches))
+            weights, values = jax.lax.scan(step, state[0], batches)
+            return weights, values.mean()
 
-    def train(epochs):
-        weights = start
-        for _ in range(epochs):
-            for rows in rng.permutation(len(X)).reshape(-1, batch):
-                weights = step(weights, X[rows], y[rows])
-        jax.block_until_ready(weights)
+        return jax.lax.fori_loop(0, epochs, epoch, (weights, 0.0))
 
-    return train
-
-
-def with_micrograd(sizes, activation, loss, X, y, batch):
-    from micrograd.nn import MLP
-
-    sys.setrecursionlimit(100_000)
-    model = MLP(sizes[0], sizes[1:])
-
-    def train(epochs):
-        for _ in range(epochs):
-            model.zero_grad()
-            moons_loss(model, X.tolist(), y.tolist()).backward()
-            for p in model.parameters():
-                p.data -= RATE * p.grad
-
-    return train
+    batches = jnp.array(X.reshape(-1, batch, sizes[0])), jnp.array(y.reshape(-1, batch))
+    return lambda epochs: jax.block_until_ready(run(start, batches, epochs))
 
 
 def pendulum(sin, length, angle):
@@ -136,11 +122,11 @@ def pendulum(sin, length, angle):
 
 
 def pendulum_gradient(engine):
-    if engine == "stepgrad":
+    if engine in OURS:
         from autograd import Value, jit, sin
 
         length = Value(1.0)
-        compiled = jit(lambda angle: pendulum(sin, length, angle), [length])
+        compiled = jit(lambda angle: pendulum(sin, length, angle), [length], backend=OURS[engine])
         return lambda: compiled.backward([0.5])
     if engine == "torch":
         import torch
@@ -164,48 +150,44 @@ def pendulum_gradient(engine):
     return lambda: compiled(1.0).block_until_ready()
 
 
-def measure(work, engine, only_first=False):
+def trainer(work, engine):
+    sizes, activation, loss, rows, batch, _ = NETS[work]
+    settings = sizes, activation, loss, *dataset(sizes, loss, rows), batch
+    if engine in OURS:
+        return with_stepgrad(OURS[engine], *settings)
+    return {"jax": with_jax, "torch": with_torch}[engine](*settings)
+
+
+def measure(work, engine):
     """Prints the time of a step, and the time that the first call takes beyond its steps."""
+    if engine == "plain":
+        sys.modules["llvmlite"] = None
     if work == PENDULUM:
         gradient = pendulum_gradient(engine)
         first = seconds(gradient, 1)
-        step = min(seconds(gradient, 20) for _ in range(3))
+        repeats = max(3, int(0.05 / seconds(gradient, 3)))
+        step = min(seconds(gradient, repeats) for _ in range(10))
         return print(json.dumps([step, first - step]))
-    sizes, activation, loss, rows, batch, _ = NETS[work]
-    train = globals()[f"with_{engine}"](sizes, activation, loss, *dataset(sizes, loss, rows), batch)
-    first = seconds(lambda: train(1), 1)
-    if only_first:
-        return None
-    short, epochs = min(seconds(lambda: train(1), 1) for _ in range(2)), 3
-    while (long := seconds(lambda epochs=epochs: train(epochs), 1)) < max(1.0, 4 * short):
-        epochs *= 3
-    epoch = (min(long, seconds(lambda: train(epochs), 1)) - short) / (epochs - 1)
-    print(json.dumps([epoch * batch / rows, first - epoch]))
-
-
-def cold_start(engine):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, __file__, next(iter(NETS)), engine, "first"], check=True)
-    return time.perf_counter() - start
+    step, first = per_epoch(trainer(work, engine))
+    rows, batch = NETS[work][3:5]
+    print(json.dumps([step * batch / rows, first]))
 
 
 def main():
     rows = []
-    for work, target in [*((name, net[-1]) for name, net in NETS.items()), (PENDULUM, "50×")]:
-        ours, compiling = in_fresh_process(__file__, work, "stepgrad")
-        theirs, _ = in_fresh_process(__file__, work, "torch")
-        row = [work, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", target or "none"]
-        for engine, applies in (("jax", True), ("micrograd", "hinge" in work)):
-            applies = applies and importlib.util.find_spec(engine)
-            row.append(duration(in_fresh_process(__file__, work, engine)[0]) if applies else "")
-        rows.append([*row, duration(compiling)])
-    ours, theirs = (min(cold_start(engine) for _ in range(3)) for engine in ("stepgrad", "torch"))
-    first = "a fresh process to its first two-moons step"
-    rows.append(
-        [first, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", "2×", "", "", ""]
-    )
-    header = ["stepgrad", "PyTorch", "ratio", "target", "jax.jit", "micrograd", "our compiling"]
-    table(["a step of", *header], rows)
+    for work, target in [*((name, net[-1]) for name, net in NETS.items()), (PENDULUM, 1.5)]:
+        engines = ["native", "jax"] * 3 + ["plain", "torch"]  # in turn, and the best of each
+        runs = [(engine, in_fresh_process(__file__, work, engine)) for engine in engines]
+        step, first = (
+            {e: min(t[n] for who, t in runs if who == e) for e in engines} for n in (0, 1)
+        )
+        times = [duration(step[engine]) for engine in ("native", "plain", "jax", "torch")]
+        ratios = [f"{step['jax'] / step['native']:.2f}", str(target)]
+        rows.append(
+            [work, *times, *ratios, *(duration(first[e]) for e in ("native", "plain", "jax"))]
+        )
+    header = ["native", "without `fast`", "JAX `scan`", "PyTorch", "native over JAX", "target"]
+    table(["a step of", *header, "first call: native", "without `fast`", "JAX"], rows)
 
 
 if __name__ == "__main__":

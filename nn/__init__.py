@@ -12,7 +12,7 @@ from nn.losses import (
     softmax,
 )
 from nn.module import Module
-from nn.network import MLP, Layer, Neuron
+from nn.network import MLP, Embedding, Layer, Neuron
 from nn.penalties import l1, l2, weight_elimination
 
 # These load on first use, so that a model and its backward() need only the standard library.
@@ -56,6 +56,7 @@ __all__ = [
     "SGD",
     "Adam",
     "AdamW",
+    "Embedding",
     "Layer",
     "Module",
     "Neuron",

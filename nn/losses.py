@@ -14,10 +14,9 @@ from autograd.functions import (
     log1p,
     maximum,
     relu,
-    sign,
     softplus,
+    take,
     total,
-    where,
 )
 from autograd.interop.floats import as_float, is_number
 from autograd.interop.frozen import Frozen
@@ -74,9 +73,14 @@ def binary_cross_entropy_with_logits(output: Any, target: Any) -> Any:
 def cross_entropy(output: Any, target: Any) -> Any:
     """−Σ tₖ·log softmax(output)ₖ. The target is a class index, or a probability for each class.
 
+    For a sequence, with a list of logits and a target at each position, it is their mean.
+
     >>> cross_entropy([0.0, 800.0], 0)
     800.0
     """
+    output = _items(output)
+    if any(map(_is_list, output)):
+        return _mean([cross_entropy(*each) for each in _matched(output, _items(target))])
     logits, targets = _as_list(output), _as_list(target)
     if len(logits) < 2:
         raise ValueError(
@@ -92,10 +96,7 @@ def cross_entropy(output: Any, target: Any) -> Any:
 
     (index,) = targets
     require(index, functools.partial(_is_class, len(logits)))
-    if isinstance(index, Value):  # the choice of class is part of the graph, so it can be compiled
-        chosen = [where(abs(sign(index - k)), 0.0, z) for k, z in enumerate(shifted)]
-        return normaliser - total(chosen)
-    return normaliser - shifted[int(index)]
+    return normaliser - take(shifted, index)
 
 
 def softmax(logits: Iterable[Scalar]) -> list[Any]:
@@ -124,13 +125,29 @@ def _largest(items: list[Scalar]) -> Any:
     return maximum(_largest(items[:half]), _largest(items[half:])) if half else items[0]
 
 
+def _is_list(thing: Any) -> bool:
+    return (
+        not isinstance(thing, Value | str) and isinstance(thing, Iterable) and not is_number(thing)
+    )
+
+
+def _items(thing: Any) -> list[Any]:
+    return list(thing) if _is_list(thing) else [thing]
+
+
 def _as_list(thing: Any) -> list[Scalar]:
-    items = thing if isinstance(thing, Iterable) and not is_number(thing) else [thing]
-    return [item if isinstance(item, Value | Frozen) else as_float(item) for item in items]
+    return [item if isinstance(item, Value | Frozen) else as_float(item) for item in _items(thing)]
 
 
 def _pairs(output: Any, target: Any) -> list[tuple[Any, Any]]:
-    outputs, targets = _as_list(output), _as_list(target)
+    """Each number of the output with its target, through lists of lists too."""
+    outputs, targets = _items(output), _items(target)
+    if any(map(_is_list, outputs + targets)):
+        return [pair for each in _matched(outputs, targets) for pair in _pairs(*each)]
+    return _matched(_as_list(outputs), _as_list(targets))
+
+
+def _matched(outputs: list[Any], targets: list[Any]) -> list[tuple[Any, Any]]:
     if len(outputs) != len(targets) or not outputs:
         raise ValueError(
             f"expected a target for each output, got {len(outputs)} outputs and "

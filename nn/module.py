@@ -15,26 +15,9 @@ from autograd.origin import Scope, current_scope, is_library, place_of, user_ins
 from autograd.parameters import is_sample, mark_parameter
 
 # A node or a warning belongs to the user's line that called into these files.
-_FILES = [
-    "activations",
-    "export",
-    "last_gradients",
-    "losses",
-    "module",
-    "network",
-    "objective",
-    "optimizing",
-]
-_FILES += [
-    "penalties",
-    "plots",
-    "progress",
-    "storage",
-    "textbook",
-    "training",
-    "untrained",
-    "watching",
-]
+_FILES = ["activations", "descent", "export", "last_gradients", "losses", "lowering", "module"]
+_FILES += ["network", "objective", "optimizing", "penalties", "plots", "progress", "storage"]
+_FILES += ["textbook", "training", "untrained", "watching"]
 is_library.update({f"nn.{name}": True for name in _FILES})
 
 COMPUTED = "it is computed, so it is no leaf. Write Value(r * 0.1) in place of Value(r) * 0.1"

@@ -1,4 +1,4 @@
-"""Neurons, layers and multi-layer perceptrons. There is not one derivative in this file."""
+"""Neurons, layers, multi-layer perceptrons and embeddings. There is not one derivative here."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from autograd.engine import Value, apply, literal
-from autograd.functions import dot
+from autograd.functions import dot, take
 from autograd.interop.floats import is_number
 from autograd.ops import DOT
 from autograd.origin import current_scope
@@ -145,8 +145,36 @@ class MLP(Module):
         return f"MLP of {self.layers}"
 
 
+class Embedding(Module):
+    """A table with a row of `size` weights for each of `count` things, such as letters.
+
+    An index gives its row, and a list of indices gives a list of rows. The weights are drawn from
+    U(−init, init), and "xavier" and "he" are as for a layer with `count` inputs.
+
+    >>> letters = Embedding(26, 3, seed=0)
+    >>> letters(25) == letters.rows[25], len(letters([7, 4, 11, 11]))
+    (True, 4)
+    """
+
+    def __init__(
+        self, count: int, size: int, *, init: str | float = "uniform", seed: Seed = None
+    ) -> None:
+        _check_size(count, "rows")
+        _check_size(size, "weights in a row")
+        uniform, r = (_generator(seed) or random).uniform, _radius(init, count, size)
+        self.rows = [[Value(uniform(-r, r)) for _ in range(size)] for _ in range(count)]
+
+    def __call__(self, index: Any) -> list[Any]:
+        if isinstance(index, Iterable) and not (is_number(index) or isinstance(index, str)):
+            return [self(each) for each in index]
+        return take(self.rows, index)  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
+
+
 def neurons_by_layer(model: object) -> list[list[Neuron]]:
-    """Empty unless the model is made of the three classes above, and nothing else."""
+    """Empty unless the model is made of `Neuron`, `Layer` and `MLP`, and nothing else."""
     if type(model) is Neuron:
         return [[model]]
     layers: list[Any] = model.layers if type(model) is MLP else [model]
@@ -162,7 +190,16 @@ def _inputs(x: Any) -> _Inputs:
     if type(x) is _Inputs:
         return x
     items = x if isinstance(x, Iterable) else [x]
-    return _Inputs([item if isinstance(item, Value) else literal(item) for item in items])
+    return _Inputs([item if isinstance(item, Value) else _number(item) for item in items])
+
+
+def _number(item: Any) -> Value:
+    if type(item) is list:
+        raise TypeError(
+            "a neuron takes one list of numbers, got a list of lists. Flatten each sample into "
+            "one row, or call the layer on each item of the sequence"
+        )
+    return literal(item)
 
 
 def _generator(seed: Seed) -> random.Random | None:

@@ -11,7 +11,7 @@ import numpy as np
 from autograd import ops
 from autograd.compiler.eager import Eager, holding
 from autograd.compiler.fallback import compile_or_not
-from autograd.compiler.tables import Array, BadRow, as_array, cell, side_by_side, warn_if_reordered
+from autograd.compiler.tables import Array, BadRow, as_array, side_by_side, warn_if_reordered
 from autograd.compiler.trace.surroundings import Surroundings
 from autograd.engine import Value, topological_order
 from autograd.functions import total
@@ -29,12 +29,13 @@ class Objective:
         loss: Callable[[Any, Any], Any],
         penalty: Callable[[list[Value]], Any] | None,
         trained: list[Value],
+        backends: tuple[str, ...],
         prefix: str = "",
         quiet: bool = False,
     ) -> None:
         names = f"{prefix}X", f"{prefix}y"
         arrays = {name: as_array(data, name, finite=True) for name, data in zip(names, (X, y))}
-        self.table, widths = side_by_side(arrays)
+        self.table, shapes = side_by_side(arrays)
         everything = model.parameters()
         warn_if_reordered(X, names[0], getattr(model, "_columns", None))
 
@@ -48,18 +49,17 @@ class Objective:
             return result
 
         self._penalty = shared = functools.partial(penalty, everything) if penalty else None
-        self._eager = Eager(one_sample, trained, widths, shared)
+        self._eager = Eager(one_sample, trained, shapes, shared)
+        self._backends = backends
         self._surroundings: Surroundings | None = None
         try:
             self._compile(quiet)
         except BadRow as bad:
-            column = -1 if bad.column is None else bad.column - (widths[0] or 1)
-            where = cell(y, names[1], bad.row, column) if column >= 0 else None
-            raise ValueError(f"{where or f'{prefix}row {bad.row}'}: {bad.cause}") from bad.__cause__
+            raise bad.located(dict(zip(names, (X, y))), shapes, prefix) from bad.__cause__
         self._read_weights()
 
     def _compile(self, quiet: bool) -> None:
-        self.runner = compile_or_not(self._eager, self.table, quiet)
+        self.runner = compile_or_not(self._eager, self.table, self._backends, quiet)
         if self.runner is self._eager:  # a kernel has been through the rows already
             self.runner.validate(self.table, self.runner.weights())
 

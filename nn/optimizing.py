@@ -1,7 +1,8 @@
 """Optimizers, with PyTorch's argument names and update rules.
 
-A rule works on all the parameters as one array. `step()` wraps it for a hand-written loop, and
-`fit` calls it directly, unless a subclass has a `step()` of its own.
+A rule is a pure function from weights, gradients and state to new weights and state. On arrays it
+moves all the parameters at once, for `step()` and `fit`. On `Value`s it gives the graph of one
+weight's step, which `fit` can compile.
 """
 
 from __future__ import annotations
@@ -60,7 +61,11 @@ class Optimizer:
         return w, g + self.weight_decay * w
 
     def _update(self, w: Array, g: Array) -> Array:
-        """The new weights, from the weights and their gradients."""
+        w, self._state = self._rule(w, g, self._state)
+        return w
+
+    def _rule(self, w: Array, g: Array, state: Any) -> tuple[Array, Any]:
+        """The new weights and state. The first step gets None for the state."""
         raise NotImplementedError(f"{type(self).__name__} needs a step() that moves its params")
 
 
@@ -90,14 +95,13 @@ class SGD(Optimizer):
         self.momentum = _within("momentum", momentum)
         self.dampening, self.nesterov = _within("dampening", dampening), nesterov
 
-    def _update(self, w: Array, g: Array) -> Array:
+    def _rule(self, w: Array, g: Array, state: Any) -> tuple[Array, Any]:
         if self.weight_decay:
             w, g = self._decay(w, g)
         if self.momentum:
-            v = g if self._state is None else self.momentum * self._state + (1 - self.dampening) * g
-            self._state = v
-            g = g + self.momentum * v if self.nesterov else v
-        return w - self.lr * g
+            state = g if state is None else self.momentum * state + (1 - self.dampening) * g
+            g = g + self.momentum * state if self.nesterov else state
+        return w - self.lr * g, state
 
 
 class Adam(Optimizer):
@@ -115,17 +119,16 @@ class Adam(Optimizer):
         self.betas = tuple(_within("each of betas", beta, below=1) for beta in betas)
         self.eps = _within("eps", eps)
 
-    def _update(self, w: Array, g: Array) -> Array:
+    def _rule(self, w: Array, g: Array, state: Any) -> tuple[Array, Any]:
         if self.weight_decay:
             w, g = self._decay(w, g)
-        (beta1, beta2), (t, mean, square) = self.betas, self._state or (0, 0.0, 0.0)
+        (beta1, beta2), (t, mean, square) = self.betas, state or (0, 0.0, 0.0)
         t += 1
         mean = beta1 * mean + (1 - beta1) * g
         square = beta2 * square + (1 - beta2) * g * g
-        self._state = t, mean, square
         # Both averages start from 0. Dividing by 1 − βᵗ takes that bias out.
         size = np.sqrt(square / (1 - beta2**t)) + self.eps
-        return w - self.lr / (1 - beta1**t) * mean / size
+        return w - self.lr / (1 - beta1**t) * mean / size, (t, mean, square)
 
 
 class AdamW(Adam):

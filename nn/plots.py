@@ -43,7 +43,7 @@ def plot_boundary(
     the labels are 0 and 1 and the outputs at the points lie between −½ and 1½.
     """
     points, labels = as_array(X, "X", finite=True), as_array(y, "y", finite=True)
-    if side_by_side({"X": points, "y": labels})[1][0] != 2:
+    if side_by_side({"X": points, "y": labels})[1][0] != (2,):
         raise ValueError(f"plot_boundary needs X with 2 columns, got the shape {points.shape}")
     warn_if_reordered(X, "X", getattr(model, "_columns", None))
     classes: Any = labels.argmax(axis=1) if labels.size > len(labels) else labels.ravel()

@@ -69,6 +69,11 @@ class Report:
         self._watcher.stop_if_enough(self.track)
         return len(self.track.losses) >= self.track.due
 
+    def epochs_alone(self, most: int) -> int:
+        """How many epochs, up to `most`, can run before `is_due` has to be asked again."""
+        done, last = len(self.track.losses), self._watcher.most_steps
+        return max(1, min(most, self.track.due - done, most if last is None else last - done))
+
     def first_step(self, weights: Array, gradient: Array, updated: Array) -> None:
         grads = compact([*gradient.tolist(), *[0.0] * len(self._fixed)])
         frame = Frame(

@@ -23,9 +23,10 @@ def formula(op: ops.Op, count: int, fill: Fill) -> Maths:
         return maths.parse(op.formula, dict(zip("abc", map(fill, range(count)))))
     xs, ys, addends = ops.factors(op, range(count))
     slots = [*zip(xs, ys), *zip(addends)]
+    kept = 2 if op is ops.TAKE else 1  # at the end: the index is shown as well as the last value
     terms = [
         maths.joined("product", "·", list(map(fill, each)), 1) if each else maths.DOTS
-        for each in (slots if len(slots) <= 3 else [slots[0], (), slots[-1]])
+        for each in (slots if len(slots) <= 2 + kept else [slots[0], (), *slots[-kept:]])
     ]
     if op in (ops.DOT, ops.TOTAL):
         return maths.joined("sum", "+", terms, 0)
@@ -38,6 +39,9 @@ def rule(node: Value, slot: int, fill: Fill) -> Maths | None:
     if op in (ops.DOT, ops.TOTAL):
         other = ops.other_factor(op, slot, count)
         return maths.number(1) if other is None else fill(other)
+    if op is ops.TAKE:
+        text = f"equal(a, {slot})" if slot < count - 1 else "0"
+        return maths.parse(text, {"a": fill(count - 1)})
     if not op.derivatives:
         return None
     text, last = op.derivatives[slot], node.operands[-1]

@@ -26,7 +26,7 @@ _ALIASES = {
     "maximum": "max",
     "minimum": "min",
 }
-_INTERNAL = (ops.POS, ops.SECH2, ops.STEP, ops.SHARE, ops.DETACH, ops.WHERE)
+_INTERNAL = (ops.POS, ops.SECH2, ops.STEP, ops.SHARE, ops.EQUAL, ops.DETACH, ops.WHERE)
 KNOWN = {name: op for name, op in ops.TABLE.items() if op.formula and op not in _INTERNAL}
 _BY_NAME = KNOWN | {alias: KNOWN[n] for n, text in _ALIASES.items() for alias in text.split()}
 _BY_NAME |= {f"r{name}": KNOWN[name] for name in ("add", "sub", "mul", "pow")}

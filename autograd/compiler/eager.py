@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.tables import Array, BadRow, Widths, as_arguments
+from autograd.compiler.tables import Array, BadRow, Shapes, as_arguments
 from autograd.engine import Value, plain, topological_order
 from autograd.interop.arrays import flatten
 from autograd.parameters import sample_leaf
@@ -19,14 +19,17 @@ from autograd.transforms import keeping_gradients
 class Eager:
     """`f` takes one sample. `shared()` is added to each result, as a penalty is."""
 
+    ran = "eager"
+    shape: tuple[int, ...] = ()  # of the latest result
+
     def __init__(
         self,
         f: Callable[..., Any],
         parameters: list[Value],
-        widths: Widths,
+        shapes: Shapes,
         shared: Callable[[], Any] | None = None,
     ) -> None:
-        self._f, self.parameters, self.widths, self._shared = f, parameters, widths, shared
+        self._f, self.parameters, self.shapes, self._shared = f, parameters, shapes, shared
         self.whole = (lambda *sample: f(*sample) + shared()) if shared else f
         self._alike = False
 
@@ -35,7 +38,7 @@ class Eager:
 
     def on(self, inputs: Sequence[Any]) -> Any:
         with keeping_gradients():
-            return self._f(*as_arguments(inputs, self.widths))
+            return self._f(*as_arguments(inputs, self.shapes))
 
     def on_values(self, sample: Array) -> Any:
         return self.on([sample_leaf(x) for x in sample])
@@ -65,9 +68,13 @@ class Eager:
 
     def outputs(self, table: Array, weights: Array) -> Array:
         run = self.with_shared if self._shared else self.graph
+        rows = []
         with holding(self.parameters, weights):
-            rows = (flatten(run(sample), "the result")[0] for sample in table)
-            return np.array([[plain(x) for x in row] for row in rows], dtype=float)
+            for row, sample in enumerate(table):
+                with _blaming(row):
+                    results, self.shape = flatten(run(sample), "the result")
+                rows.append([plain(x) for x in results])
+        return np.array(rows, dtype=float)
 
     def means(self, table: Array, weights: Array) -> tuple[Array, bool]:
         with holding(self.parameters, weights):
@@ -81,11 +88,17 @@ class Eager:
 
     def validate(self, table: Array, weights: Array) -> None:
         for row, sample in enumerate(table):
-            try:
+            with _blaming(row):
                 self.graph(sample)
-            except ValueError as error:
-                raise BadRow(error, row, None) from error
         self._alike = not self._shared or self._is_alike(table)
+
+
+@contextmanager
+def _blaming(row: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise BadRow(error, row, None) from error
 
 
 def _as_typed(x: float) -> float:

@@ -12,17 +12,20 @@ from autograd.compiler.trace.tracing import Trace
 from autograd.origin import is_library, warn
 
 
-def compile_or_not(eager: Eager, table: Array, quiet: bool = False) -> Kernel | Eager:
+def compile_or_not(
+    eager: Eager, table: Array, backends: tuple[str, ...], quiet: bool = False
+) -> Kernel | Eager:
     """A kernel that has been checked on `table`. Failing that, `eager` itself, with a warning."""
     try:
-        kernel = Kernel(Trace(eager.whole, eager.parameters, table[0].tolist(), eager.widths))
+        trace = Trace(eager.whole, eager.parameters, table[0].tolist(), eager.shapes)
+        kernel = Kernel(trace, backends)
         kernel.validate(table, kernel.weights())
         return kernel
     except BadRow:
         raise
     except NotCompilable as refusal:
         reason = str(refusal)
-    except Exception as error:  # such as a Value used as an index
+    except Exception as error:  # such as math.exp of a Value
         reason = f"{_users_line(error)} needs a plain number ({error})"
     eager.validate(table[:1], eager.weights())  # a plain mistake raises here, with no warning
     if not quiet:

@@ -9,9 +9,10 @@ import numpy as np
 
 from autograd.compiler.kernel import Kernel
 from autograd.compiler.naming import readable_source
+from autograd.compiler.runner import allowed_by
 from autograd.compiler.tables import (
     Array,
-    Widths,
+    Shapes,
     as_array,
     side_by_side,
     titles_of,
@@ -26,12 +27,17 @@ from autograd.parameters import as_parameters
 RETRACES = 10  # in a row, before a warning
 
 
-def jit(f: Callable[..., Any], parameters: Iterable[Value]) -> Compiled:
+def jit(
+    f: Callable[..., Any], parameters: Iterable[Value], *, backend: str | None = None
+) -> Compiled:
     """Compile `f`, which takes one sample, so that it runs on arrays with a sample in each row.
 
-    A 1-D array gives `f` a `Value`, and a 2-D array a list of them. `f` is traced at the first
-    call. A change to a `Value`'s `.data` costs nothing. When a layer, a flag or a plain number that
-    `f` reads is replaced, it is traced again.
+    A 1-D array gives `f` a `Value`, a 2-D array a list of them, and a 3-D array a list of lists.
+    `f` is traced at the first call. A change to a `Value`'s `.data` costs nothing. When a layer, a
+    flag or a plain number that `f` reads is replaced, it is traced again.
+
+    `backend` forces "python", "numpy" or "native". By default it is the quickest for the work so
+    far, and the result's `.backend` says which one ran last.
 
     >>> w = Value(3.0)
     >>> loss = jit(lambda x, y: (w * x - y) ** 2, [w])
@@ -40,13 +46,16 @@ def jit(f: Callable[..., Any], parameters: Iterable[Value]) -> Compiled:
     >>> loss.backward([1, 2], [2, 4]), w.grad
     (2.5, 5.0)
     """
-    return Compiled(f, as_parameters(parameters))
+    return Compiled(f, as_parameters(parameters), backend)
 
 
 class Compiled:
-    def __init__(self, f: Callable[..., Any], parameters: list[Value]) -> None:
-        self._f, self._parameters = f, parameters
-        self._kernels: dict[Widths, Kernel] = {}
+    def __init__(
+        self, f: Callable[..., Any], parameters: list[Value], backend: str | None = None
+    ) -> None:
+        self._f, self._parameters, self._backends = f, parameters, allowed_by(backend)
+        self.backend = ""  # that ran the latest call
+        self._kernels: dict[Shapes, Kernel] = {}
         self._latest: Kernel | None = None
         self._surroundings: Surroundings | None = None
         self._retraces = 0  # in a row
@@ -57,7 +66,8 @@ class Compiled:
     def __call__(self, *arrays: Any) -> Array:
         """`f`'s result for each row."""
         kernel, table, weights = self._prepare(arrays)
-        return kernel.outputs(table, weights).reshape(len(table), *kernel.trace.shape)
+        results, self.backend = kernel.outputs(table, weights), kernel.outputs.ran
+        return results.reshape(len(table), *kernel.shape)
 
     @np.errstate(all="ignore")
     def backward(self, *arrays: Any) -> float:
@@ -66,6 +76,7 @@ class Compiled:
         if kernel.trace is not self._first:
             self._warn_if_replaced(kernel.trace)
         mean, *gradients = kernel.means(table, weights)[0].tolist()
+        self.backend = kernel.ran
         for parameter, gradient in zip(self._parameters, gradients):
             parameter.grad += gradient
         return float(mean)
@@ -81,7 +92,7 @@ class Compiled:
         named = {f"argument {n}": data for n, data in enumerate(arrays, 1)}
         checked = {name: as_array(data, name, finite=False) for name, data in named.items()}
         # With no arguments there is one sample, which is empty.
-        table, widths = side_by_side(checked) if arrays else (np.empty((1, 0)), ())
+        table, shapes = side_by_side(checked) if arrays else (np.empty((1, 0)), ())
         for name, data in named.items():
             self._titles[name] = self._titles.get(name) or titles_of(data)
             warn_if_reordered(data, name, self._titles[name])
@@ -94,14 +105,16 @@ class Compiled:
                 )
         else:
             self._retraces = 0
-        kernel = self._kernels.get(widths)
+        kernel = self._kernels.get(shapes)
         if is_new := kernel is None:
-            kernel = Kernel(Trace(self._f, self._parameters, table[0].tolist(), widths))
+            kernel = Kernel(
+                Trace(self._f, self._parameters, table[0].tolist(), shapes), self._backends
+            )
         assert kernel
         weights = kernel.weights()
         if kernel.validate(table, weights) or is_new:  # running `f` may have changed what it reads
             self._surroundings = Surroundings(self._f)
-        self._kernels[widths] = self._latest = kernel
+        self._kernels[shapes] = self._latest = kernel
         self._first = self._first or kernel.trace
         return kernel, table, weights
 

@@ -1,4 +1,4 @@
-"""A trace, ready to run on a table with one sample a row. It picks the quicker back end."""
+"""A trace, ready to run on a table with one sample a row."""
 
 from __future__ import annotations
 
@@ -7,53 +7,49 @@ from functools import cached_property
 
 import numpy as np
 
-from autograd.compiler.backends import Backend
-from autograd.compiler.backends.numpy import InBatches
-from autograd.compiler.backends.python import RowByRow
+from autograd import ops
+from autograd.compiler.runner import WITHOUT_NATIVE, Runner
 from autograd.compiler.tables import Array, BadRow
-from autograd.compiler.tape import Tape
 from autograd.compiler.trace.crosscheck import Crosscheck
 from autograd.compiler.trace.tracing import Trace
-
-OPERANDS_A_CALL = 100  # Python gets through about this many in the time of one NumPy operation
-
-
-class Runner:
-    """One tape, on whichever back end is quicker for the number of rows."""
-
-    def __init__(self, tape: Tape, summed: bool) -> None:
-        depths = [0] * tape.given
-        for _, operands, _ in tape.instructions:
-            depths.append(1 + max([depths[slot] for slot in operands], default=0))
-        calls = len({(depths[slot], each.op) for slot, each in tape.numbered()})
-        operands_ = tape.given + sum(len(each.operands) for each in tape.instructions)
-        self.few_rows = (calls + 5) * OPERANDS_A_CALL // max(1, operands_)
-        self.python, self._numpy = RowByRow(tape, summed), InBatches(tape, summed)
-
-    def __call__(self, table: Array, weights: Array) -> Array:
-        backend: Backend = self.python if len(table) <= self.few_rows else self._numpy
-        return backend(table, weights)
+from autograd.origin import warn
 
 
 class Kernel:
-    def __init__(self, trace: Trace) -> None:
-        self.trace, self._crosscheck = trace, Crosscheck(trace)
+    def __init__(self, trace: Trace, backends: tuple[str, ...]) -> None:
+        self.trace, self.shape, self._crosscheck = trace, trace.shape, Crosscheck(trace)
+        used = {each.op: None for each in trace.forward.instructions}
+        own = [op.name for op in used if ops.TABLE.get(op.name) is not op]
+        if own and backends == ("native",):
+            warn(f"the primitive {own[0]!r} runs in Python, so the native back end is not used")
+        self._backends = WITHOUT_NATIVE if own and "native" in backends else backends
+        self._has_needed_masks = False
 
     @cached_property
     def outputs(self) -> Runner:
-        return Runner(self.trace.forward, summed=False)
+        return Runner(self.trace.forward, False, self._backends)
 
     @cached_property
     def _quick(self) -> Runner:
-        return Runner(self.trace.backward(masks=False)[0], summed=True)
+        return Runner(self.trace.backward(masks=False)[0], True, self._backends)
 
     @cached_property
     def _careful(self) -> Runner:
-        return Runner(self.trace.backward(masks=True)[0], summed=True)
+        return Runner(self.trace.backward(masks=True)[0], True, self._backends)
 
     @cached_property
     def _checked(self) -> Runner:
-        return Runner(self.trace.checked, summed=False)
+        return Runner(self.trace.checked, False, WITHOUT_NATIVE)
+
+    @property
+    def gradients(self) -> Runner:
+        """It gives the sums over the rows of [output, *its gradients]."""
+        return self._careful if self._has_needed_masks else self._quick
+
+    @property
+    def ran(self) -> str:
+        """The back end of the latest gradient."""
+        return self.gradients.ran
 
     def weights(self) -> Array:
         return np.array([weight.data for weight in self.trace.weights], dtype=float)
@@ -63,16 +59,19 @@ class Kernel:
 
         Without masks a closed gate multiplies by 0. That is right unless it meets inf or NaN.
         """
-        quick = self._quick
-        if len(table) == 1 and quick.few_rows:
-            results = quick.python.one_row(table.tolist()[0], weights.tolist())
+        runner = self.gradients
+        backend = runner.choose(len(table))
+        if len(table) == 1 and backend is runner.python:
+            results = runner.python.one_row(table.tolist()[0], weights.tolist())
             if math.isfinite(sum(results)):
                 return np.array(results), True
-        elif math.isfinite((sums := quick(table, weights)).dot(sums)):
+        elif math.isfinite((sums := backend(table, weights)).dot(sums)):
             sums /= len(table)
             return sums, True
         means = self._careful(table, weights) / len(table)
-        return means, bool(np.isfinite(means).all())
+        finite = bool(np.isfinite(means).all())
+        self._has_needed_masks |= finite
+        return means, finite
 
     def validate(self, table: Array, weights: Array) -> bool:
         """Make sure that the trace holds for these rows. True if that took running the function."""

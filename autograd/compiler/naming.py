@@ -7,12 +7,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from autograd.analysis.graph import Graph
 from autograd.compiler.backends.python import Source
 from autograd.compiler.tables import as_arguments
 from autograd.compiler.trace.tracing import Trace
 from autograd.engine import Value
 from autograd.functions import total
+from autograd.interop.arrays import flatten
 
 
 def readable_source(trace: Trace, f: Callable[..., Any]) -> str:
@@ -24,10 +27,11 @@ def readable_source(trace: Trace, f: Callable[..., Any]) -> str:
         for node, name, stem in zip(graph.nodes[1:-1], graph.keys[1:-1], graph.stems[1:-1])
         if node.label or re.fullmatch(r"[\w.\[\]]+", stem)
     }
-    wishes = [*inspect.signature(f).parameters, *["x"] * len(trace.widths)]
-    for wish, argument in zip(wishes, as_arguments(trace.inputs, trace.widths)):
-        several = isinstance(argument, list)
-        called |= {v: f"{wish}{i}" for i, v in enumerate(argument)} if several else {argument: wish}
+    wishes = [*inspect.signature(f).parameters, *["x"] * len(trace.shapes)]
+    for wish, argument in zip(wishes, as_arguments(trace.inputs, trace.shapes)):
+        inputs, shape = flatten(argument, "an argument")
+        for node, place in zip(inputs, np.ndindex(shape)):
+            called[node] = wish + "_".join(map(str, place))
     for i, weight in enumerate(trace.weights):
         called.setdefault(weight, f"w{i}")
 

@@ -6,15 +6,19 @@ Sums of products that share one side are a matrix product: that is all it takes 
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler.tape import Instruction, Tape
 
 ONE = -1  # the slot of a 1 for each sample
 Grid = list[list[int]]
+Term = tuple[int, int, int]  # a result, and two slots whose product it gains
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,18 @@ class Products:
     grid: bool
 
 
+@dataclass(frozen=True)
+class Choices:
+    """Each sample adds its sources[i] to results[i][its index]. That is the gradient of `take`.
+
+    Where there is nothing to add to, and at the end of each row, is the result after the last.
+    """
+
+    index: int
+    sources: list[int]
+    results: Grid
+
+
 class Schedule:
     """With `summed`, the results are wanted only as sums over the samples."""
 
@@ -50,7 +66,13 @@ class Schedule:
         self.constants = {s: each.constant for s, each in tape.numbered() if not each.operands}
         self.zeros = {slot for slot, constant in self.constants.items() if constant == 0}
         self._absorbed: set[int] = set()
-        terms = self._terms() if summed else []
+        # The slots that are 1 where an index is a certain number, with that index and number.
+        self._picks = {
+            slot: (operands[0], int(self.constants[operands[1]]))
+            for slot, (op, operands, _) in tape.numbered()
+            if op is ops.EQUAL and self.varies[slot] and operands[1] in self.constants
+        }
+        terms, self.choices = self._choices(self._terms() if summed else [])
 
         # A slot's address is its row among those of its kind. A group's rows are consecutive.
         self.address = {slot: slot for slot in range(tape.inputs)} | {ONE: tape.inputs}
@@ -67,23 +89,40 @@ class Schedule:
     @property
     def numbers_a_sample(self) -> int:
         """At most this many are held for each sample, copies of operands included."""
-        read = sum(len(g.operands[0]) * (1 if g.matrix else len(g.slots)) for g in self.groups)
+        read = sum(map(self._read_by, self.groups))
+        read += sum(2 * len(each.sources) for each in self.choices)
         read += sum(len(each.left) + len(each.right) for each in self.products)
         return self.rows[True] + read + (0 if self.products else len(self.tape.results))
+
+    def _read_by(self, group: Group) -> int:
+        operands = group.operands[0]
+        if group.op is ops.TAKE and not any(self.varies[slot] for slot in operands[:-1]):
+            return 4 * len(group.slots)  # the table stays where it is
+        return len(operands) * (1 if group.matrix else len(group.slots))
+
+    def arrays(self) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+        """`varies` and `address`, to be indexed by many slots at once."""
+        address = np.zeros(len(self.varies), dtype=np.intp)
+        address[list(self.address)] = list(self.address.values())
+        return np.array(self.varies), address
 
     def _place(self, slots: list[int]) -> None:
         for slot in slots:
             self.address[slot] = self.rows[self.varies[slot]]
             self.rows[self.varies[slot]] += 1
 
-    def _terms(self) -> list[tuple[int, int, int]]:
+    def _terms(self) -> list[Term]:
         """Each result as a sum of products (result, a, b), which are not stored for each sample."""
         tape, uses, terms = self.tape, self.tape.uses(), []
-        pending = list(enumerate(tape.results))
+        pending, leaf = list(enumerate(tape.results)), Instruction(ops.LEAF)
+        as_result = Counter(tape.results if self._picks else ())
         for result, slot in pending:
-            own = slot >= tape.given and uses[slot] == 1
-            op, operands, _ = tape.instructions[slot - tape.given] if own else Instruction(ops.LEAF)
-            if op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DOT):
+            op, operands, _ = tape.instructions[slot - tape.given] if slot >= tape.given else leaf
+            # Two tables whose rows are added up have their gradients in common.
+            own = uses[slot] == 1 or (
+                uses[slot] == as_result[slot] and not self._picks.keys().isdisjoint(operands)
+            )
+            if not own or op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DOT):
                 terms.append((result, slot, ONE))
                 continue
             self._absorbed.add(slot)
@@ -91,6 +130,32 @@ class Schedule:
             terms += [(result, a, b) for a, b in zip(xs, ys)]
             pending += [(result, operand) for operand in addends]
         return [(result, a, b) for result, a, b in terms if not (a in self.zeros and b == ONE)]
+
+    def _choices(self, terms: list[Term]) -> tuple[list[Term], list[Choices]]:
+        """The other terms, and those that are 0 unless an index picks them, which cost less."""
+        if not (terms and self._picks):
+            return terms, []
+        others, repeats = [], Counter[tuple[int, int]]()
+        tables: dict[int, dict[tuple[int, int], dict[int, int]]] = defaultdict(dict)
+        for result, a, b in terms:
+            source, pick = (b, a) if a in self._picks else (a, b)
+            if pick in self._picks:
+                index, number = self._picks[pick]
+                repeats[source, pick] += 1
+                tables[index].setdefault((source, repeats[source, pick]), {})[number] = result
+            else:
+                others.append((result, a, b))
+
+        choices, spare = [], len(self.tape.results)
+        for index, rows in tables.items():
+            numbers = range(max(map(max, rows.values())) + 2)
+            results = [[row.get(n, spare) for n in numbers] for row in rows.values()]
+            choices.append(Choices(index, [source for source, _ in rows], results))
+        read = {source for source, _ in repeats}.union(tables)
+        for slot, instruction in self.tape.numbered():
+            read.update(() if slot in self._absorbed else instruction.operands)
+        self._absorbed |= self._picks.keys() - read
+        return others, choices
 
     def _levels(self) -> list[list[tuple[int, Instruction]]]:
         depths = [0] * len(self.varies)
@@ -128,7 +193,7 @@ class Schedule:
                 groups.append(group(ops.DOT, members, matrix=True))
         return groups + [group(key[0], members, False) for key, members in alike.items()]  # type: ignore[index]
 
-    def _products(self, terms: list[tuple[int, int, int]]) -> list[Products]:
+    def _products(self, terms: list[Term]) -> list[Products]:
         """Left factors that meet the same right factors form a grid, which is a matrix product."""
         varies, address = self.varies, self.address
         partners = defaultdict(list)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import numbers
 import reprlib
 from collections.abc import Mapping, Sequence, Sized
@@ -13,24 +15,44 @@ from numpy.typing import NDArray
 from autograd.origin import warn
 
 Array = NDArray[np.float64]
-Widths = tuple[int | None, ...]  # of each argument: a list of that many Values, or None for one
+Shapes = tuple[tuple[int, ...], ...]  # of each argument, for one sample: () is a single Value
+MOST_DIMENSIONS = 3
 
 
-def as_arguments(inputs: Sequence[Any], widths: Widths) -> list[Any]:
+def as_arguments(inputs: Sequence[Any], shapes: Shapes) -> list[Any]:
+    """
+    >>> as_arguments("abcde", ((2, 2), ()))
+    [[['a', 'b'], ['c', 'd']], 'e']
+    """
     remaining = iter(inputs)
-    return [next(remaining) if n is None else [next(remaining) for _ in range(n)] for n in widths]
+
+    def nested(shape: tuple[int, ...]) -> Any:
+        if len(shape) > 1:
+            return [nested(shape[1:]) for _ in range(shape[0])]
+        return list(itertools.islice(remaining, *shape)) if shape else next(remaining)
+
+    return list(map(nested, shapes))
 
 
 class BadRow(ValueError):
-    """A loss cannot take this sample. `column` is in the table, where one input is at fault."""
+    """A loss or `take` refuses this sample. `column` is where one input is at fault."""
 
     def __init__(self, cause: ValueError, row: int, column: int | None) -> None:
         super().__init__(f"row {row}: {cause}")
         self.cause, self.row, self.column = cause, row, column
 
+    def located(self, given: dict[str, Any], shapes: Shapes, prefix: str = "") -> ValueError:
+        """The error in the user's terms. `given` is the data that the table was made from."""
+        where, column = f"{prefix}row {self.row}", -1 if self.column is None else self.column
+        for (name, data), shape in zip(given.items(), shapes):
+            if 0 <= column < math.prod(shape):
+                where = cell(data, name, self.row, *map(int, np.unravel_index(column, shape)))
+            column -= math.prod(shape)
+        return ValueError(f"{where}: {self.cause}")
+
 
 def as_array(data: Any, name: str, finite: bool) -> Array:
-    """One number or one list of numbers for each row."""
+    """For each row a number, a list of numbers, or a sequence of such lists."""
     if (
         not isinstance(data, Sized)
         or isinstance(data, str | Mapping | set)
@@ -43,8 +65,11 @@ def as_array(data: Any, name: str, finite: bool) -> Array:
         array = np.asarray(np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else data)
     except ValueError:
         array = np.asarray(data, dtype=object)
-    if array.ndim > 2:
-        raise ValueError(f"{name} has {array.ndim} dimensions. Flatten each sample into one row")
+    if array.ndim > MOST_DIMENSIONS:
+        raise ValueError(
+            f"{name} has {array.ndim} dimensions, and {MOST_DIMENSIONS} is the most. "
+            "Flatten each sample into one row"
+        )
     if array.dtype.kind not in "fiub":
         _check_cells(np.asarray(data, dtype=object), data, name)
     array = array.astype(float, copy=False)
@@ -56,13 +81,20 @@ def as_array(data: Any, name: str, finite: bool) -> Array:
 
 
 def _check_cells(cells: Any, data: Any, name: str) -> None:
-    lengths = [len(row) if np.ndim(row) else None for row in cells] if cells.ndim == 1 else []
-    for row, length in enumerate(lengths):
-        if length != lengths[0]:
-            got, first = (
-                f"{n} columns" if n is not None else "no list" for n in (length, lengths[0])
+    lengths = {
+        index: len(item) if isinstance(item, list | tuple) or np.ndim(item) else None
+        for index, item in np.ndenumerate(cells)
+    }
+    start = (0,) * cells.ndim
+    for index, length in lengths.items() if cells.ndim == 1 or lengths.get(start) else ():
+        if length != lengths[start]:
+            here, there = (
+                f"row {at[0]}" + "".join(f", item {n}" for n in at[1:]) for at in (index, start)
             )
-            raise ValueError(f"{name}, row {row} has {got}, but row 0 has {first}")
+            got, first = (
+                f"{n} columns" if n is not None else "no list" for n in (length, lengths[start])
+            )
+            raise ValueError(f"{name}, {here} has {got}, but {there} has {first}")
     for index, item in np.ndenumerate(cells):
         if not isinstance(item, numbers.Number | np.bool_) or isinstance(item, complex):
             what = "the text " if isinstance(item, str) else ""
@@ -90,18 +122,19 @@ def warn_if_reordered(data: Any, name: str, before: list[str] | None) -> None:
             )
 
 
-def cell(data: Any, name: str, row: int, column: int = 0) -> str:
-    """`X, row 3, column 1 ('age')`, counted from 0."""
+def cell(data: Any, name: str, row: int, *place: int) -> str:
+    """`X, row 3, column 1 ('age')`, or in a sequence `X, row 3, item 2, column 1`. From 0."""
+    *items, column = place or (0,)
     title = f" ({data.columns[column]!r})" if hasattr(data, "columns") else ""
-    return f"{name}, row {row}, column {column}{title}"
+    return f"{name}, row {row}, {''.join(f'item {n}, ' for n in items)}column {column}{title}"
 
 
-def side_by_side(arrays: dict[str, Array]) -> tuple[Array, Widths]:
+def side_by_side(arrays: dict[str, Array]) -> tuple[Array, Shapes]:
     """One table with a row for each sample, and how its columns divide into arguments."""
     (first, rows), *others = ((name, len(array)) for name, array in arrays.items())
     for name, count in others:
         if count != rows:
             raise ValueError(f"{first} has {rows} rows, but {name} has {count}")
     columns = [array.reshape(rows, -1) for array in arrays.values()]
-    widths = tuple(array.shape[1] if array.ndim == 2 else None for array in arrays.values())
-    return np.hstack(columns) if others else columns[0], widths
+    shapes = tuple([array.shape[1:] for array in arrays.values()])
+    return np.hstack(columns) if others else columns[0], shapes

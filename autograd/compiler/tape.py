@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from autograd import ops
@@ -39,6 +40,11 @@ class Tape:
     @property
     def given(self) -> int:
         return self.inputs + self.weights
+
+    @cached_property
+    def size(self) -> int:
+        """The numbers that one sample reads, which is a measure of the work."""
+        return self.given + sum([len(each.operands) for each in self.instructions])
 
     def numbered(self) -> Iterator[tuple[int, Instruction]]:
         return enumerate(self.instructions, self.given)

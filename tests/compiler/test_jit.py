@@ -12,16 +12,16 @@ from graphs import random_program, run
 
 import nn
 from autograd import Value, dot, grad, jit, maximum, primitive, relu, sqrt, tanh, total, where
-from autograd.compiler import kernel
+from autograd.compiler import runner
 from autograd.compiler.backends.numpy import Program
 from autograd.compiler.trace.tracing import Trace
 from autograd.functions import call
 from autograd.ops import LITERAL, TABLE
 
 
-@pytest.fixture(params=["python", "numpy", "numpy in parts"])
+@pytest.fixture(params=["python", "numpy", "numpy in parts", "native"])
 def back_end(request, monkeypatch):
-    monkeypatch.setattr(kernel, "OPERANDS_A_CALL", 10**9 if request.param == "python" else 0)
+    monkeypatch.setattr(runner, "BACKENDS", (request.param.split()[0],))
     if request.param == "numpy in parts":
         monkeypatch.setattr("autograd.compiler.backends.numpy.MOST_NUMBERS", 300)
 
@@ -224,7 +224,7 @@ def test_the_tape_has_no_dead_or_repeated_node_and_runs_as_documented():
         x.exp()
         return tanh(x * 2) + tanh(x * 2)
 
-    tape = Trace(f, [], [0.0], (None,)).forward
+    tape = Trace(f, [], [0.0], ((),)).forward
     assert [each.op.name for each in tape.instructions] == ["literal", "mul", "tanh", "add"]
     slots = [0.25]
     for op, operands, constant in tape.instructions:

@@ -29,12 +29,8 @@ def check(record: BackwardPass) -> list[Fact]:
     graph = record.graph
     finite = [isfinite(node.data) for node in graph.values]
     sound = [i for i, operands in enumerate(graph.operands) if all(finite[j] for j in operands)]
-    # sign and where's test pass no gradient, but what goes wrong in them changes the value.
     matters = reachable(
-        graph,
-        lambda i, edge: (
-            not edge.closed or (graph.values[i].op in (ops.SIGN, ops.WHERE) and edge.slot == 0)
-        ),
+        graph, lambda i, edge: not edge.closed or _chooses(graph.values[i], edge.slot)
     )
     harmed = not (finite[graph.root] and all(map(isfinite, record.grads)))
 
@@ -113,3 +109,10 @@ def _advice(node: Value) -> str:
             "down, or lower the learning rate"
         )
     return "Keep its operands inside the range where it is defined and smooth"
+
+
+def _chooses(node: Value, slot: int) -> bool:
+    """A test or an index gets no gradient, but what goes wrong in it changes the value."""
+    if node.op is ops.TAKE:
+        return slot == len(node.operands) - 1
+    return node.op in (ops.SIGN, ops.WHERE) and slot == 0

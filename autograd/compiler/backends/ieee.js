@@ -26,6 +26,8 @@ const ownFunctions = {
   maximum: Math.max,
   minimum: Math.min,
   share: (a, b) => (a < b ? 0 : a === b ? 0.5 : 1),
+  equal: (a, b) => (a === b ? 1 : 0),
+  take: (...operands) => operands.slice(0, -1)[operands[operands.length - 1]] ?? NaN,
   where: (test, a, b) => (test > 0 ? a : b),
 };
 

@@ -62,7 +62,7 @@ def can_generate(op: ops.Op) -> bool:
 
 
 def key(op: ops.Op, count: int) -> str:
-    """Sums come in any length, and each length is an operation of its own here."""
+    """Sums and choices come in any length, and each length is an operation of its own here."""
     return op.name if op.formula else f"{op.name}{count}"
 
 
@@ -83,6 +83,8 @@ def _entry(op: Any, count: int) -> str:
     rule = ", ".join(map(_text, op.rule(_Functions(), _Symbol("out"), *operands)))
     if op.formula:
         value = _text(_evaluated(ast.parse(op.formula, mode="eval").body, operands))
+    elif op is ops.TAKE:
+        value = "ieee.take(...x)"
     else:  # without brackets, which would nest too deep to parse
         xs, ys, addends = ops.factors(op, [each.text for each in operands])
         value = " + ".join([*addends, *map("{} * {}".format, xs, ys)])

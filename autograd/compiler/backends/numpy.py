@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler.backends.ufuncs import on_arrays
-from autograd.compiler.schedule import ONE, Group, Products, Schedule
+from autograd.compiler.schedule import ONE, Choices, Group, Products, Schedule
 from autograd.compiler.tables import Array
 from autograd.compiler.tape import Tape
 
@@ -33,16 +33,16 @@ class InBatches:
         self._program = functools.lru_cache(maxsize=3)(self._new_program)
 
     @functools.cached_property
-    def _schedule(self) -> Schedule:
+    def schedule(self) -> Schedule:
         return Schedule(self._tape, self._summed)
 
     @functools.cached_property
     def _most_rows(self) -> int:
-        room = MOST_NUMBERS * max(1, len(self._schedule.groups) / LONG)
-        return max(1, int(room / self._schedule.numbers_a_sample))
+        room = MOST_NUMBERS * max(1, len(self.schedule.groups) / LONG)
+        return max(1, int(room / self.schedule.numbers_a_sample))
 
     def _new_program(self, samples: int) -> Program:
-        return Program(self._schedule, samples, self._summed)
+        return Program(self.schedule, samples, self._summed)
 
     def __call__(self, table: Array, weights: Array) -> Array:
         with self._lock:
@@ -65,9 +65,7 @@ class Program:
 
     def __init__(self, schedule: Schedule, samples: int, summed: bool) -> None:
         tape = schedule.tape
-        self._varies = np.array(schedule.varies)
-        self._address = np.zeros(len(schedule.varies), dtype=np.intp)
-        self._address[list(schedule.address)] = list(schedule.address.values())
+        self._varies, self._address = schedule.arrays()
         self._samples = samples
         self._zeros = schedule.zeros
         self._tables = {
@@ -91,12 +89,17 @@ class Program:
             return
         # Every sum of products goes to one array, and from there into its result.
         targets = [np.array(products.results) for products in schedule.products]
+        targets += [np.zeros((len(each.sources), samples), np.intp) for each in schedule.choices]
         flat = np.concatenate([np.zeros(0, dtype=np.intp), *targets], axis=None)
-        sums, start = np.zeros(len(flat)), 0
-        for products, each in zip(schedule.products, targets):
-            self._add_up(products, sums[start : start + each.size].reshape(each.shape))
-            start += each.size
-        self._results = lambda: np.bincount(flat, sums, len(tape.results)).astype(float, copy=False)
+        sums, start, size = np.zeros(len(flat)), 0, len(tape.results)
+        for work, each in zip((*schedule.products, *schedule.choices), targets):
+            part, start = slice(start, start + each.size), start + each.size
+            into = sums[part].reshape(each.shape)
+            if isinstance(work, Products):
+                self._add_up(work, into)
+            elif isinstance(work, Choices):  # its targets change with the batch
+                self._add_to_chosen(work, flat[part].reshape(each.shape), into)
+        self._results = lambda: np.bincount(flat, sums, size)[:size].astype(float, copy=False)
 
     def run(self, batch: Array, weights: Array) -> Array:
         """The results in a new array: their sums, or a row for each sample."""
@@ -131,6 +134,8 @@ class Program:
         xs, ys, _ = (operands[:, list(n)] for n in ops.factors(group.op, range(operands.shape[1])))
         if group.op is ops.TOTAL:
             self._call(np.add.reduce, self._read(operands), 1, None, out)
+        elif group.op is ops.TAKE:
+            self._take(operands[:, :-1], self._read(operands[:, -1]), out)
         elif group.op is not ops.DOT:
             self._call(on_arrays(group.op), *map(self._read, operands.T), out)
         elif group.matrix:
@@ -140,6 +145,28 @@ class Program:
         else:
             self._call(_dot, self._read(xs), self._read(ys), out)
             self._add_bias(operands[:, -1], out)
+
+    def _take(self, values: Any, index: Array, out: Array) -> None:
+        vary, count = self._varies[values].any(), values.shape[1]
+        source = self._read(values) if vary else self._address[values]
+        rows, samples = np.arange(len(values))[:, None], np.arange(self._samples)
+
+        def take() -> None:
+            chosen = _positions(index, count)
+            if vary:
+                found = source[rows, chosen % count, samples]
+            else:  # only the chosen numbers are read
+                found = self._tables[False][source[rows, chosen % count], 0]
+            out[...] = np.where(chosen < count, found, np.nan)
+
+        self._call(take)
+
+    def _add_to_chosen(self, choices: Choices, targets: NDArray[np.intp], sums: Array) -> None:
+        results, index = np.array(choices.results), self._read([choices.index])[0]
+        self._call(np.copyto, sums, self._read(choices.sources))
+        self._call(
+            lambda: results.take(_positions(index, results.shape[1] - 1), 1, targets, "clip")
+        )
 
     def _add_bias(self, slots: Any, out: Array) -> None:
         if not self._zeros.issuperset(slots.tolist()):
@@ -172,6 +199,12 @@ def _evenly_spaced(table: Array, addresses: NDArray[np.intp]) -> Array | None:
     return np.lib.stride_tricks.as_strided(
         table[first:], addresses.shape + table.shape[1:], strides
     )
+
+
+def _positions(index: Array, count: int) -> NDArray[np.intp]:
+    """Each index as an integer if it is a whole number below `count`, and otherwise `count`."""
+    is_good = (index >= 0) & (index < count) & (np.floor(index) == index)
+    return np.where(is_good, index, count).astype(np.intp)
 
 
 def _copy(target: Array, where: Any, table: Array, addresses: Any) -> None:

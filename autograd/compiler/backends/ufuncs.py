@@ -43,6 +43,7 @@ _UFUNCS: dict[ops.Op, Callable[..., Any]] = {
     ops.MINIMUM: lambda a, b, out: np.minimum(a, b, out=out),
     ops.STEP: _into(lambda a: ~(a <= _ZERO)),
     ops.SHARE: _into(lambda a, b: np.where(a < b, 0.0, np.where(a == b, 0.5, 1.0))),
+    ops.EQUAL: np.equal,
     ops.WHERE: _into(lambda test, a, b: np.where(test > _ZERO, a, b)),
 }
 

@@ -29,7 +29,7 @@ TOLERANCE = 1e-7
 
 class Crosscheck:
     def __init__(self, trace: Trace) -> None:
-        self._trace, self._eager = trace, Eager(trace.f, [], trace.widths)
+        self._trace, self._eager = trace, Eager(trace.f, [], trace.shapes)
         self._passed: set[bytes] = set()
 
     def __call__(self, table: Array) -> bool:

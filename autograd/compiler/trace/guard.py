@@ -32,9 +32,11 @@ class NotCompilable(TypeError):
 class Seen:
     refusals: list[NotCompilable] = field(default_factory=list)  # the function may catch them
     glances: dict[str, None] = field(default_factory=dict)  # each once, in order
+    as_index: NotCompilable | None = None
 
 
 CHOOSE = "Use where(test, a, b) for an if, and maximum or minimum for max or min"
+_LOOK_UP = "Use take(values, index) or nn.Embedding to look something up by a number in the sample"
 _READ = "Use detach() for a number with no gradient, or primitive() for an operation on floats"
 
 _seen: ContextVar[Seen | None] = ContextVar("seen", default=None)  # None in other threads
@@ -57,8 +59,12 @@ def guarded() -> Iterator[Seen]:
                 setattr(Value, name, original) if original else delattr(Value, name)
 
 
+def _refusal(what: str, remedy: str) -> NotCompilable:
+    return NotCompilable(f"the graph depends on the data: {user_place()} {what}. {remedy}")
+
+
 def _refuse(what: str, remedy: str) -> NoReturn:
-    error = NotCompilable(f"the graph depends on the data: {user_place()} {what}. {remedy}")
+    error = _refusal(what, remedy)
     if seen := _seen.get():
         seen.refusals.append(error)
     raise error
@@ -117,10 +123,18 @@ def _equals(node: Value, other: Any) -> Any:
 
 def _hash(node: Value) -> int:
     if is_sample(node) and _by_user():
-        _refuse("looks a Value up in a dict or set", CHOOSE)
+        _refuse("looks a Value up in a dict or set", f"{_LOOK_UP}. {CHOOSE}")
     if node.operands and _by_user():
         _glance("looks a Value up in a dict or set")
     return object.__hash__(node)
+
+
+def _as_integer(node: Value) -> NoReturn:
+    """What `W[x]` calls. NumPy also tries it on the off chance, so it is not always a fault."""
+    if not (seen := _seen.get()):
+        raise TypeError("'Value' object cannot be interpreted as an integer")
+    seen.as_index = _refusal("uses a Value as an index or an int", _LOOK_UP)
+    raise seen.as_index
 
 
 def _detach(node: Value) -> Any:
@@ -150,5 +164,6 @@ _STAND_INS = {
     "__format__": _noted("__format__"),
     "__eq__": _equals,
     "__hash__": _hash,
+    "__index__": _as_integer,
     "detach": _detach,
 }

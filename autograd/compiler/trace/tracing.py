@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 from autograd import requirements
 from autograd.calculus import backward_graph
-from autograd.compiler.tables import Widths, as_arguments
+from autograd.compiler.tables import Shapes, as_arguments
 from autograd.compiler.tape import Tape, flatten
 from autograd.compiler.trace.guard import CHOOSE, NotCompilable, guarded
 from autograd.compiler.trace.surroundings import Surroundings
@@ -21,14 +22,16 @@ from autograd.transforms import keeping_gradients
 
 
 class _Run:
-    def __init__(self, f: Callable[..., Any], sample: Sequence[float], widths: Widths) -> None:
+    def __init__(self, f: Callable[..., Any], sample: Sequence[float], shapes: Shapes) -> None:
         self.inputs = [sample_leaf(x) for x in sample]
         self.checks: list[tuple[Value, requirements.Check]] = []
         token = requirements.collected.set(self.checks)
         try:
             with guarded() as seen, keeping_gradients():
-                result = f(*as_arguments(self.inputs, widths))
+                result = f(*as_arguments(self.inputs, shapes))
         except (LookupError, ValueError) as error:
+            if seen.as_index and isinstance(error, IndexError):  # NumPy's words for the same
+                raise seen.as_index from error
             if not seen.glances:
                 raise
             glance = [*seen.glances][-1]
@@ -53,16 +56,16 @@ class Trace:
         f: Callable[..., Any],
         parameters: list[Value],
         sample: Sequence[float],
-        widths: Widths,
+        shapes: Shapes,
     ) -> None:
-        run = _Run(f, sample, widths)
+        run = _Run(f, sample, shapes)
         surroundings = Surroundings(f)
         before = surroundings.random_state()
-        again = _Run(f, sample, widths)
+        again = _Run(f, sample, shapes)
         draws = before != surroundings.random_state()  # two traces with dropout may agree by luck
         self.f, self.glances = f, run.glances
         self.inputs, self.outputs, self.shape = run.inputs, run.outputs, run.shape
-        self.parameters, self.widths = parameters, widths
+        self.parameters, self.shapes = parameters, shapes
         self.used = set(run.nodes)
         learned = set(parameters)
         for node in run.nodes:
@@ -91,10 +94,13 @@ class Trace:
 
         # A check on a number that the weights affect cannot be made in advance.
         self.checks = [(node, check) for node, check in run.checks if node not in learned]
+        for node, check in run.checks:
+            if node in learned and not math.isnan(node.data):  # as it is after a bad index
+                check(node.data)
 
     def run_again(self) -> None:
         """So that a model which remembers its inputs is left with none that look like weights."""
-        _Run(self.f, [node.data for node in self.inputs], self.widths)
+        _Run(self.f, [node.data for node in self.inputs], self.shapes)
 
     @cached_property
     def checked(self) -> Tape:

@@ -1,0 +1,117 @@
+"""One tape, on the back end that suits the work.
+
+The choice rests on estimates from the tape's size, and never on a clock. Back ends differ in the
+last digits, so only in that way does a program give the same numbers each time it is run.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import math
+from typing import TYPE_CHECKING
+
+from autograd.compiler.backends import Backend
+from autograd.compiler.backends.numpy import InBatches
+from autograd.compiler.backends.python import RowByRow
+from autograd.compiler.tables import Array
+from autograd.compiler.tape import Tape
+
+if TYPE_CHECKING:  # llvmlite loads only when it is chosen
+    from autograd.compiler.backends.llvm.program import Program
+
+BACKENDS = ("python", "numpy", "native")
+WITHOUT_NATIVE = BACKENDS[:2]
+
+# Rough times, in seconds.
+PYTHON_OPERAND = 15e-9
+NUMPY_CALL, NUMPY_OPERAND = 1.5e-6, 0.04e-9  # the latter for each row, in a matrix product
+NATIVE_START = 0.6  # to load LLVM and compile the kernels
+STRAIGHT_OPERAND = 40e-6  # to compile it into code of its own
+LONGEST_STRAIGHT = 30_000  # operands
+REPAID = 2  # times over, before it is worth compiling
+
+
+def allowed_by(backend: str | None) -> tuple[str, ...]:
+    """The back ends to choose among, from the user's argument."""
+    if backend is None:
+        return BACKENDS if _has_llvm() else WITHOUT_NATIVE
+    if backend not in BACKENDS:
+        raise ValueError(
+            f"backend must be 'python', 'numpy', 'native' or None, got {backend!r:.60}"
+        )
+    if backend == "native" and not _has_llvm():
+        raise ImportError(
+            'backend="native" needs the package llvmlite. Install it with: pip install llvmlite'
+        )
+    return (backend,)
+
+
+@functools.cache
+def _has_llvm() -> bool:
+    return importlib.util.find_spec("llvmlite") is not None
+
+
+class Runner:
+    """It chooses among `backends`, and `ran` says which one it chose last."""
+
+    def __init__(self, tape: Tape, summed: bool, backends: tuple[str, ...]) -> None:
+        self.tape, self._summed, self._backends, self.ran = tape, summed, backends, ""
+        depths = [0] * tape.given
+        for _, operands, _ in tape.instructions:
+            depths.append(1 + max(map(depths.__getitem__, operands), default=0))
+        calls = len({(depths[slot], each.op) for slot, each in tape.numbered()})
+        self._numpy_calls = (calls + 5) * NUMPY_CALL
+        self._few_rows = self._numpy_calls // (PYTHON_OPERAND * max(1, tape.size))
+        self.python, self._numpy = RowByRow(tape, summed), InBatches(tape, summed)
+        if len(backends) == 1:
+            self._few_rows = math.inf if backends == ("python",) else 0
+        self._may_be_native = "native" in backends
+        # Both are by whether the code is for one row.
+        self._programs: dict[bool, Program] = {}
+        self._spent = {True: 0.0, False: 0.0}
+
+    def __call__(self, table: Array, weights: Array) -> Array:
+        return self.choose(len(table))(table, weights)
+
+    def choose(self, rows: int) -> Backend:
+        """The back end for one call, which counts towards repaying the native one."""
+        if program := self.native(rows):
+            return program
+        in_python = rows <= self._few_rows
+        self.ran = "python" if in_python else "numpy"
+        if self._may_be_native:
+            self._spent[self._is_straight(rows)] += self._seconds(rows)
+        return self.python if in_python else self._numpy
+
+    def native(self, rows: int, calls: int = 1) -> Program | None:
+        """Machine code, if the calls so far and the `calls` that are sure to come repay it."""
+        if not self._may_be_native:
+            return None
+        straight = self._is_straight(rows)
+        if straight not in self._programs:
+            price = NATIVE_START + straight * STRAIGHT_OPERAND * self.tape.size
+            work = self._spent[straight] + calls * self._seconds(rows)
+            if work < REPAID * price and len(self._backends) > 1:
+                return None
+            self._programs[straight] = self._compile(straight)
+        self.ran = "native"
+        return self._programs[straight]
+
+    def _is_straight(self, rows: int) -> bool:
+        return rows == 1 and False not in self._programs and self.tape.size <= LONGEST_STRAIGHT
+
+    def _seconds(self, rows: int) -> float:
+        """What a call takes without machine code."""
+        in_numpy = self._numpy_calls + (rows + 25) * self.tape.size * NUMPY_OPERAND
+        in_numpy += rows * len(self.tape.instructions) * NUMPY_OPERAND
+        return min(in_numpy, 4 * NUMPY_CALL + rows * self.tape.size * PYTHON_OPERAND)
+
+    def _compile(self, straight: bool) -> Program:
+        from autograd.compiler.backends.llvm import machine, plan, program
+        from autograd.compiler.backends.llvm.straight import Straight
+
+        if straight:
+            return program.Program(Straight(self.tape, machine.host()), self._summed)
+        tiles = plan.InTiles(self._numpy.schedule, self._summed, machine.host())
+        return program.Program(tiles, self._summed)

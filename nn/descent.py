@@ -1,0 +1,215 @@
+"""The steps of `fit`. The weights stay in one flat array for the whole run."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd.compiler.kernel import Kernel
+from autograd.compiler.tables import Array
+from nn.last_gradients import note_last_gradients
+from nn.objective import Objective
+from nn.optimizing import Optimizer
+
+if TYPE_CHECKING:
+    from autograd.compiler.backends.llvm.program import Program
+    from nn.lowering import Batches, Lowered
+    from nn.watching import Report
+
+Rows = NDArray[np.int64]
+MOST_STEPS = 1 << 15  # in one call of machine code
+FEWEST_STEPS = 4  # that repay the making of such a call
+
+
+class Descent:
+    """Each epoch's loss is added to `losses`."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        optimizer: Optimizer,
+        batch_size: int | None,
+        seed: int | None,
+        losses: list[float],
+    ) -> None:
+        self.objective, self.optimizer, self.losses = objective, optimizer, losses
+        self.rows = len(objective.table)
+        self.size = min(batch_size or self.rows, self.rows)
+        self._steps = -(-self.rows // self.size)  # in an epoch
+        if seed is None and self.size < self.rows:
+            seed = random.getrandbits(64)
+        self._shuffler, self._in_order = np.random.default_rng(seed), np.arange(self.rows)
+        self.weights, self.frozen = objective.weights, objective.frozen
+        # Our own rules work on the flat array. A step() of the user's needs the Values.
+        self.own_step = getattr(optimizer.step, "__func__", None) is not Optimizer.step
+        # The weights and the optimizer's state before the latest step, or how to get them.
+        self._good: tuple[Array, Any] | Callable[[], tuple[Array, Any]] = self._now()
+        self._found: Array | None = None  # the latest batch's loss, then its gradient
+        self._lowered: Lowered | None = None
+        self.broken: tuple[Rows, Array] | None = None  # the batch and weights that were not finite
+        self.report: Report | None = None
+        self.backend = ""  # of the latest step
+
+    def _now(self) -> tuple[Array, Any]:
+        return self.weights, self.optimizer._state
+
+    def _everything(self) -> Array:
+        return np.concatenate([self.weights, self.frozen])
+
+    def run(self, most: int, sure: int) -> None:
+        """At least one epoch, and at most `most`. The whole run has `sure` more, or longer."""
+        due = bool(self.report and self.report.is_due())
+        program = self._program(sure * self._steps)
+        most = self.report.epochs_alone(most) if self.report else most
+        if program and most * self._steps >= FEWEST_STEPS:
+            self._run_natively(program, most, due)
+        else:
+            self._record([self._step_by_step(self._shuffled(1), len(self.losses), due) / self.rows])
+        self.backend = self.objective.runner.ran
+
+    def _record(self, losses: list[float]) -> None:
+        self.losses += losses
+        if self.report:
+            self.report.track.losses.extend(losses)
+
+    def _shuffled(self, epochs: int) -> Rows:
+        """The rows of these epochs, one after another. Full batches all share one order."""
+        if self.size == self.rows:
+            return self._in_order
+        orders = self._in_order[None].repeat(epochs, axis=0)
+        return self._shuffler.permuted(orders, axis=1, out=orders).ravel()
+
+    # --- In Python ---
+
+    def _step_by_step(self, order: Rows, epoch: int, due: bool) -> float:
+        """The sum of these rows' losses. If it is `due`, the first step is reported."""
+        table, size, optimizer = self.objective.table, self.size, self.optimizer
+        means, frozen = self.objective.runner.means, len(self.frozen)
+        table, total = table[order] if size < self.rows else table, 0.0
+        for start in range(0, len(table), size):
+            batch, weights = table[start : start + size], self.weights
+            found, finite = means(batch, self._everything() if frozen else weights)
+            if not finite:
+                raise self._failure(epoch, order[start : start + size])
+            self._good, self._found = (weights, optimizer._state), found
+            if self.own_step:
+                self._call_step(found[1:])
+                means, frozen = self.objective.runner.means, len(self.frozen)
+            else:
+                self.weights = optimizer._update(weights, found[1:])
+            if due and self.report and not start:
+                self.report.first_step(weights, found[1:], self.weights)
+            total += found.item(0) * len(batch)
+        return total
+
+    def _call_step(self, gradients: Array) -> None:
+        for parameter, gradient in zip(self.optimizer.params, gradients.tolist()):
+            parameter.grad = gradient
+        self.optimizer.step()
+        self.take_over(None)
+
+    # --- In machine code ---
+
+    def _program(self, steps: int) -> Program | None:
+        runner = self.objective.runner
+        return runner.gradients.native(self.size, steps) if isinstance(runner, Kernel) else None
+
+    def _run_natively(self, program: Program, most: int, due: bool) -> None:
+        """Python still takes a step that is the first, is watched, or is not finite."""
+        from nn.lowering import batches_of
+
+        at_once = min(MOST_STEPS, max(1, program.rows_a_call // self.size))
+        epochs, first = min(most, max(1, at_once // self._steps)), len(self.losses)
+        batches = batches_of(order := self._shuffled(epochs), epochs, self.rows, self.size)
+        sums, done = np.zeros(epochs * self._steps), 0
+        try:
+            while done < len(sums):
+                part = batches.part(done, done + at_once)
+                means = () if due else self._at_once(part)
+                if count := len(means):
+                    sums[done : done + count] = means * part.sizes[:count]
+                else:
+                    rows = order[part.starts[0] :][: part.sizes[0]]
+                    sums[done] = self._step_by_step(rows, first + done // self._steps, due)
+                done, due = done + max(1, count), False
+        finally:
+            whole = sums[: done - done % self._steps].reshape(-1, self._steps)
+            self._record((whole.sum(axis=1) / self.rows).tolist())
+
+    def _at_once(self, batches: Batches) -> Array:
+        """The mean loss of each step that was taken. It stops before one that is not finite."""
+        from nn.lowering import lowered
+
+        rule = self._lowered = self._lowered or lowered(self.optimizer)
+        program = self._program(len(batches.sizes))
+        if not (rule and program):
+            return np.zeros(0)
+        before, table, weights = self._now(), self.objective.table, self._everything()
+
+        def first(steps: int) -> tuple[Array, Array, Any, Array]:
+            if not steps:
+                return np.zeros(0), *before, weights
+            return rule.train(program, table, batches.part(0, steps), weights, before[1])
+
+        means, trained, state, found = first(len(batches.sizes))
+        if len(means) < len(batches.sizes):
+            means, trained, state, found = first(len(means))
+        if len(means):
+            self.weights, self.optimizer._state, self._found = trained, state, found
+            self._good = lambda: first(len(means) - 1)[1:3]
+        return means
+
+    # --- Around the user's code ---
+
+    def hand_back(self) -> None:
+        """Put the weights into the model."""
+        for parameter, data in zip(self.optimizer.params, self.weights.tolist()):
+            parameter.data = data
+        if self._found is not None:
+            note_last_gradients(self.optimizer.params, self._found[1:].tolist())
+
+    def take_over(self, held_out: Objective | None) -> None:
+        """After the user's code has run, which may have changed the model or the optimizer."""
+        for objective in filter(None, (self.objective, held_out)):
+            objective.follow()
+        self.weights, self.frozen, self._lowered = (
+            self.objective.weights,
+            self.objective.frozen,
+            None,
+        )
+
+    # --- Checks ---
+
+    def measure(self, other: Objective) -> float:
+        if self.own_step:  # it may have changed any weight
+            other.follow()
+        weights = np.concatenate([self.weights, other.frozen])
+        loss = float(other.runner.outputs(other.table, weights).mean())
+        if math.isnan(loss):
+            self.confirm()
+            why = other.post_mortem(np.arange(len(other.table)), weights)
+            raise FloatingPointError(
+                f"the validation loss is NaN in epoch {len(self.losses)}. {why}"
+            )
+        return loss
+
+    def confirm(self) -> None:
+        """Nothing has tried the last step's weights yet."""
+        means, _ = self.objective.runner.means(self.objective.table, self._everything())
+        if not math.isfinite(means[0]):
+            raise self._failure(len(self.losses) - 1, self._in_order)
+
+    def _failure(self, epoch: int, rows: Rows) -> FloatingPointError:
+        weights = self._everything()
+        self.weights, self.optimizer._state = self._good() if callable(self._good) else self._good
+        why = self.objective.post_mortem(rows, weights)
+        self.broken = rows, weights
+        return FloatingPointError(
+            f"the loss or its gradient stopped being finite in epoch {epoch + 1}. "
+            f"The model has the last good weights. {why}"
+        )
