@@ -65,6 +65,16 @@ def scope(name: str) -> Iterator[None]:
         current_scope.reset(token)
 
 
+@contextmanager
+def at_one_place() -> Iterator[None]:
+    """For library code that makes many nodes: the user's line is looked for once."""
+    token = current_scope.set(Scope("", None, caller=user_instruction(1)))
+    try:
+        yield
+    finally:
+        current_scope.reset(token)
+
+
 class _LibraryModules(dict[object, bool]):
     """Whether a module works on the user's behalf, by its name. Asked once for every new node."""
 

@@ -124,7 +124,10 @@ def _items(
     elif isinstance(held, list | tuple) or getattr(getattr(held, "dtype", 0), "kind", "") == "O":
         stem = _ITEM_NAMES.get(name, f"{name}_" if name[-1].isdigit() else name)
         for i, item in enumerate(held):
-            yield from _items(f"{stem}{i}", item, records, around)
+            if isinstance(item, Value):  # by far the commonest, so it is spared a call
+                yield f"{stem}{i}", item
+            else:
+                yield from _items(f"{stem}{i}", item, records, around)
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -36,7 +36,6 @@ class Objective:
         names = f"{prefix}X", f"{prefix}y"
         arrays = {name: as_array(data, name, finite=True) for name, data in zip(names, (X, y))}
         self.table, shapes = side_by_side(arrays)
-        everything = model.parameters()
         warn_if_reordered(X, names[0], getattr(model, "_columns", None))
 
         def one_sample(x: Any, target: Any) -> Any:
@@ -48,7 +47,7 @@ class Objective:
                 raise ValueError(f"the loss must give one number a sample, got {result!r:.60}")
             return result
 
-        self._penalty = shared = functools.partial(penalty, everything) if penalty else None
+        self._penalty = shared = functools.partial(penalty, model.parameters()) if penalty else None
         self._eager = Eager(one_sample, trained, shapes, shared)
         self._backends = backends
         self._surroundings: Surroundings | None = None

@@ -26,7 +26,7 @@ from autograd.origin import warn
 from autograd.watched import current_watcher
 from nn.descent import Descent
 from nn.losses import mse
-from nn.module import Module, named_parts
+from nn.module import Module
 from nn.objective import Objective
 from nn.optimizing import SGD, Adam, AdamW, Optimizer
 from nn.progress import Progress
@@ -95,14 +95,11 @@ def fit(
     _check_model(model)
     _check_functions(loss, penalty, callback)
     _check_settings(epochs, batch_size, validation, patience, every)
-    optimizer = _checked(optimizer or Adam(model.parameters(), lr=0.01), model)
-    known = {
-        *optimizer.params,
-        *(part for _, part in named_parts(model) if isinstance(part, Value)),
-    }
+    parameters = model.parameters()
+    optimizer = _checked(optimizer or Adam(parameters, lr=0.01), parameters)
     backends = _backends_for(optimizer, backend)
     objective = Objective(model, X, y, loss, penalty, optimizer.params, backends)
-    warn_of_untrained(model, known, objective.nodes_read)
+    warn_of_untrained(model, {*optimizer.params, *parameters}, objective.nodes_read)
     if titles := titles_of(X):
         model._columns = titles
     history = History()
@@ -119,7 +116,7 @@ def fit(
 
     bar = Progress(epochs, progress)
     best = math.inf, 1, descent.weights
-    grads = [(parameter, parameter.grad) for parameter in (*model.parameters(), *optimizer.params)]
+    grads = [(parameter, parameter.grad) for parameter in (*parameters, *optimizer.params)]
     report = descent.report = watcher and _report_to(watcher, descent, model)
     try:
         while (done := len(history.loss)) < epochs:
@@ -223,12 +220,12 @@ def _check_settings(
         raise ValueError(f"validation must be a pair (X, y), got {validation!r:.60}")
 
 
-def _checked(optimizer: Optimizer, model: Module) -> Optimizer:
+def _checked(optimizer: Optimizer, parameters: list[Value]) -> Optimizer:
     if not isinstance(optimizer, Optimizer):
         raise TypeError(
             f"expected an optimizer such as SGD(model.parameters(), lr=0.1), got {optimizer!r:.60}"
         )
-    if set(optimizer.params).isdisjoint(model.parameters()):
+    if set(optimizer.params).isdisjoint(parameters):
         raise ValueError("the optimizer holds none of this model's parameters")
     return optimizer
 

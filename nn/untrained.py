@@ -22,15 +22,14 @@ def warn_of_untrained(
     model: Module, known: set[Value], nodes_read: Callable[[], Collection[Value]]
 ) -> None:
     """`known` are the parameters as of before the model's first call, trained or not."""
-    parts = [part for _, part in named_parts(model)]
-    if any(
-        type(part).parameters is not Module.parameters
-        for part in (model, *parts)
-        if isinstance(part, Module)
-    ):
-        return  # the author has said what is to be trained
     strays = [v for v in _held(model) if v not in known and not (is_sample(v) or cut_of(v))]
-    read = nodes_read() if strays else ()
+    if not strays:
+        return
+    parts = [part for _, part in named_parts(model)]
+    modules = [part for part in (model, *parts) if isinstance(part, Module)]
+    if any(type(each).parameters is not Module.parameters for each in modules):
+        return  # the author has said what is to be trained
+    read = nodes_read()
     searched: set[Value] = set()
     for stray in strays:
         if stray in read and stray not in searched:

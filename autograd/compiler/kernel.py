@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from autograd import ops
+from autograd.collecting import without_collecting
 from autograd.compiler.runner import WITHOUT_NATIVE, Runner
 from autograd.compiler.tables import Array, BadRow
 from autograd.compiler.trace.crosscheck import Crosscheck
@@ -31,11 +32,15 @@ class Kernel:
 
     @cached_property
     def _quick(self) -> Runner:
-        return Runner(self.trace.backward(masks=False)[0], True, self._backends)
+        return self._backward(masks=False)
 
     @cached_property
     def _careful(self) -> Runner:
-        return Runner(self.trace.backward(masks=True)[0], True, self._backends)
+        return self._backward(masks=True)
+
+    @without_collecting()
+    def _backward(self, masks: bool) -> Runner:
+        return Runner(self.trace.backward(masks)[0], True, self._backends)
 
     @cached_property
     def _checked(self) -> Runner:

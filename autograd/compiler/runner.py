@@ -11,6 +11,7 @@ import importlib.util
 import math
 from typing import TYPE_CHECKING
 
+from autograd.collecting import without_collecting
 from autograd.compiler.backends import Backend
 from autograd.compiler.backends.numpy import InBatches
 from autograd.compiler.backends.python import RowByRow
@@ -107,6 +108,7 @@ class Runner:
         in_numpy += rows * len(self.tape.instructions) * NUMPY_OPERAND
         return min(in_numpy, 4 * NUMPY_CALL + rows * self.tape.size * PYTHON_OPERAND)
 
+    @without_collecting()
     def _compile(self, straight: bool) -> Program:
         from autograd.compiler.backends.llvm import machine, plan, program
         from autograd.compiler.backends.llvm.straight import Straight

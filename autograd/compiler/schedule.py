@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops
+from autograd.collecting import without_collecting
 from autograd.compiler.tape import Instruction, Tape
 
 ONE = -1  # the slot of a 1 for each sample
@@ -56,6 +57,7 @@ class Choices:
 class Schedule:
     """With `summed`, the results are wanted only as sums over the samples."""
 
+    @without_collecting()
     def __init__(self, tape: Tape, summed: bool) -> None:
         self.tape = tape
         # A slot varies if it depends on the sample. The others are computed once for a batch.

@@ -1,12 +1,8 @@
 """The tape: a graph as a straight list of instructions. This is all that a back end sees.
 
 Every number has a slot. First come one sample's `inputs`, then the `weights`, which are the same
-for every sample, then one slot for each instruction. An instruction reads earlier slots only:
-
-    slots = [*sample, *weights]
-    for op, operands, constant in tape.instructions:
-        slots.append(constant if op is LITERAL else op.value(*(slots[i] for i in operands)))
-    return [slots[i] for i in tape.results]
+for every sample, then one slot for each instruction. An instruction reads earlier slots only.
+`Tape.run` says what a tape means, and the back ends do the same more quickly.
 """
 
 from __future__ import annotations
@@ -18,7 +14,7 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.compiler.trace.guard import NotCompilable
-from autograd.engine import Value, topological_order
+from autograd.engine import Value, apply, topological_order
 from autograd.functions import Scalar
 from autograd.ops import LITERAL, Op
 from autograd.origin import place_of
@@ -48,6 +44,13 @@ class Tape:
 
     def numbered(self) -> Iterator[tuple[int, Instruction]]:
         return enumerate(self.instructions, self.given)
+
+    def run(self, given: Sequence[float]) -> list[float]:
+        """Every slot's number, from one sample and then the weights."""
+        slots = list(given)
+        for op, operands, constant in self.instructions:
+            slots.append(op.value(*[slots[i] for i in operands]) if op.value else constant)
+        return slots
 
     def uses(self) -> list[int]:
         """How many instructions and results read each slot."""
@@ -82,14 +85,13 @@ def flatten(
         number = thing.data if isinstance(thing, Value) else float(thing)
         return emit(repr(number), Instruction(LITERAL, (), number))  # repr tells −0 from 0
 
-    for result in results:
-        if isinstance(result, Value) and result not in slot_of:
-            for node in topological_order(result, slot_of):
-                if node.operands:
-                    op, operands = _simplified(node)
-                    slots = tuple([slot(operand) for operand in operands])
-                    same = op in (ops.POS, ops.DETACH)
-                    slot_of[node] = slots[0] if same else emit((op, slots), Instruction(op, slots))
+    whole = apply(ops.TOTAL, tuple([each for each in results if isinstance(each, Value)]))
+    for node in topological_order(whole, slot_of)[:-1]:
+        if node.operands:
+            op, operands = _simplified(node)
+            slots = tuple([slot_of[v] if v in slot_of else slot(v) for v in operands])
+            same = op is ops.POS or op is ops.DETACH
+            slot_of[node] = slots[0] if same else emit((op, slots), Instruction(op, slots))
     result_slots = [slot(result) for result in results]
     return Tape(len(inputs), len(weights), instructions, result_slots), slot_of
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 from array import array
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,18 +22,6 @@ MOST_NUMBERS = 60_000  # weights × frames, within the next two
 FEWEST_FRAMES, MOST_FRAMES = 40, 240
 
 Numbers = Sequence[float]  # one for each of a track's columns
-
-
-@contextmanager
-def without_collecting() -> Iterator[None]:
-    """Examining a graph makes many objects and no cycles, so looking for those only wastes time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def compact(numbers: Numbers) -> Numbers:

@@ -26,12 +26,12 @@ from autograd.analysis.training.track import (
     Pass,
     Track,
     compact,
-    without_collecting,
 )
 from autograd.capture.reader import Node, Reader
 from autograd.capture.recorder import Failure, Recorder, Stop
 from autograd.capture.rewinding import holding
 from autograd.capture.variables import Variables
+from autograd.collecting import without_collecting
 from autograd.engine import Value, topological_order
 from autograd.origin import Position
 from autograd.watched import current_watcher

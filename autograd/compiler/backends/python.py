@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ieee, ops
+from autograd.collecting import without_collecting
 from autograd.compiler.tables import Array
 from autograd.compiler.tape import Instruction, Tape
 
@@ -34,6 +35,7 @@ class RowByRow:
         self._tape, self._summed = tape, summed
 
     @cached_property
+    @without_collecting()
     def one_row(self) -> Callable[[list[float], list[float]], list[float]]:
         return Source(self._tape).compiled()
 

@@ -9,11 +9,13 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from autograd import ieee
+from autograd.collecting import without_collecting
 from autograd.compiler.eager import Eager, holding
 from autograd.compiler.tables import Array
 from autograd.compiler.trace.guard import CHOOSE, NotCompilable
@@ -21,6 +23,7 @@ from autograd.compiler.trace.tracing import Trace
 from autograd.engine import Value, apply, plain, topological_order
 from autograd.functions import Scalar, dot
 from autograd.interop.arrays import flatten
+from autograd.ops import DETACH, TAKE
 from autograd.origin import place_of, position_of
 
 ROWS = 5  # that are checked, over however many calls it takes to see so many different ones
@@ -58,10 +61,13 @@ class Crosscheck:
                     self._passed.add(row.tobytes())
         return True
 
+    @without_collecting()
     def _check(self, row: Array) -> None:
         if not np.isfinite(row).all():
             return
-        eager, replayed = self._run(row), self._replay(row)
+        if self._is_same_graph(row, eager := self._run(row)):
+            return
+        replayed = self._replay(row)
         if len(eager) == len(replayed):
             want, got = self._measure(eager), self._measure(replayed)
             apart = _distance(want, got, len(eager)) > TOLERANCE * np.fmin(abs(want), abs(got))
@@ -88,6 +94,46 @@ class Crosscheck:
             return flatten(result, "the function's result")[0]
         except Exception:
             return flatten(eager.on_values(row), "the function's result")[0]
+
+    def _is_same_graph(self, row: Array, eager: Sequence[Scalar]) -> bool:
+        """Node for node. If so, the gradients are the same too, and need not be computed."""
+        trace = self._trace
+        slots = trace.forward.run([*row.tolist(), *[weight.data for weight in trace.weights]])
+
+        def number(node: Scalar) -> float:
+            return slots[trace.slot_of[node]] if node in trace.slot_of else plain(node)
+
+        pairs: list[tuple[Any, Any]] = list(zip(eager, trace.outputs))
+        seen = set(pairs)
+        for ours, traced in pairs:
+            if not isinstance(ours, Value) or not (ours.operands or ours in self._moved):
+                if traced in self._moved or plain(ours) != number(traced):
+                    return False
+                continue
+            operands: Sequence[Any] = getattr(traced, "operands", ())
+            if operands and ours.op is traced.op and len(ours.operands) == len(operands):
+                found = set(zip(ours.operands, operands))
+            elif (
+                operands and traced.op is TAKE and number(operands[-1]) in range(len(operands) - 1)
+            ):
+                found = {(ours, operands[int(number(operands[-1]))])}  # a plain index makes no node
+            elif ours is traced:
+                continue
+            else:
+                return False
+            new = [pair for pair in found if pair[0] is not pair[1] and pair not in seen]
+            seen.update(new)
+            pairs += new
+        return len(eager) == len(trace.outputs)
+
+    @cached_property
+    def _moved(self) -> set[Value]:
+        """The weights, and the traced nodes that pass a gradient on to them."""
+        moved = set(self._trace.weights)
+        for node in self._trace.nodes:
+            if node.op is not DETACH and not moved.isdisjoint(node.operands):
+                moved.add(node)
+        return moved
 
     def _replay(self, row: Array, noise: float = 0.0) -> list[Scalar]:
         trace = self._trace

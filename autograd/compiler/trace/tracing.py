@@ -9,6 +9,7 @@ from typing import Any
 
 from autograd import requirements
 from autograd.calculus import backward_graph
+from autograd.collecting import without_collecting
 from autograd.compiler.tables import Shapes, as_arguments
 from autograd.compiler.tape import Tape, flatten
 from autograd.compiler.trace.guard import CHOOSE, NotCompilable, guarded
@@ -16,7 +17,7 @@ from autograd.compiler.trace.surroundings import Surroundings
 from autograd.engine import Value, topological_order
 from autograd.functions import Scalar, total
 from autograd.interop.arrays import flatten as flatten_result
-from autograd.origin import place_of
+from autograd.origin import at_one_place, place_of
 from autograd.parameters import sample_leaf
 from autograd.transforms import keeping_gradients
 
@@ -51,6 +52,7 @@ class _Run:
 
 
 class Trace:
+    @without_collecting()
     def __init__(
         self,
         f: Callable[..., Any],
@@ -83,7 +85,7 @@ class Trace:
                 "outside the function, so it would not follow that parameter. Compute it inside"
             )
 
-        self.forward, _ = flatten(run.inputs, self.weights, run.outputs)
+        self.forward, self.slot_of = flatten(run.inputs, self.weights, run.outputs)
         second, _ = flatten(again.inputs, self.weights, again.outputs)
         if _spelled(self.forward) != _spelled(second) or draws:
             raise NotCompilable(
@@ -98,6 +100,7 @@ class Trace:
             if node in learned and not math.isnan(node.data):  # as it is after a bad index
                 check(node.data)
 
+    @without_collecting()
     def run_again(self) -> None:
         """So that a model which remembers its inputs is left with none that look like weights."""
         _Run(self.f, [node.data for node in self.inputs], self.shapes)
@@ -114,7 +117,8 @@ class Trace:
         )
         root = root if isinstance(root, Value) else Value(root)
         wanted = [*self.parameters, *(node for node in self.nodes if node.operands)]
-        gradients = backward_graph(root, wanted, masks, as_traced=True)
+        with at_one_place():
+            gradients = backward_graph(root, wanted, masks, as_traced=True)
         results = [root, *gradients[: len(self.parameters)]]
         return *flatten(self.inputs, self.weights, results), dict(zip(wanted, gradients))
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.training.evidence import Evidence, RunFact
-from autograd.analysis.training.track import without_collecting
 from autograd.analysis.training.verdict import examine_run, one_step_each
 from autograd.analysis.training.watcher import Watcher
 from autograd.capture.notebook import short_place
+from autograd.collecting import without_collecting
 from autograd.display.page.training import TrainingPage
 from autograd.display.text.chart import bars
 from autograd.display.text.findings import Finding, Findings, finding_from
