@@ -195,7 +195,7 @@ def _inputs(x: Any) -> _Inputs:
 
 def _number(item: Any) -> Value:
     if type(item) is list:
-        raise TypeError(
+        raise ValueError(
             "a neuron takes one list of numbers, got a list of lists. Flatten each sample into "
             "one row, or call the layer on each item of the sequence"
         )
