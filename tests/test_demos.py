@@ -174,6 +174,17 @@ def test_your_own_engine(lesson):
     assert "There is no value.py" in it.printed
 
 
+def test_characters(lesson):
+    it = lesson("12_characters")
+    bigram, recurrent, transformer = (curve[-1] for curve in it.losses.values())
+    assert bigram > recurrent > transformer > it.lowest
+    assert it.spelled["bigram model"] < 0.05 and it.spelled["recurrent net"] > 0.5
+    assert it.true["recurrent net"] < it.spelled["recurrent net"] / 3  # a guess is right 1 in 6
+    assert it.true["transformer"] > 0.8 and 2000 < len(it.transformer.parameters()) < 5000
+    first_word = {name: sizes[1:5].max() / sizes.max() for name, sizes in it.reach.items()}
+    assert it.faded > 30 and first_word["transformer"] > 3 * first_word["recurrent net"]
+
+
 def overwriting(nodes):
     grads = {nodes[0]: 1.0}
     for node in nodes:
@@ -243,6 +254,7 @@ MISTAKES = {
         lambda x: 3 * x**2,
     ],
     "11_your_own_engine": [with_plain_sigmoid(), breadth_first],
+    "12_characters": [[5, 0, 1], 0.5 * 10, lambda h, new, gate: h + gate * new],
 }
 EXERCISES = [(name, n + 1) for name in LESSONS for n in range(len(MISTAKES[name]))]
 
