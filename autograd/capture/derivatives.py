@@ -52,8 +52,9 @@ def find_derivatives(reader: Reader, combine: Combine) -> None:
         grads = [reader.grad_field] if reader.grad_field else [*sorted(empty, key=unlikely)[:4], ""]
         for call in _candidates(reader, example):
             done = reader.backward or "all" in reaches.values()
-            if done and (call.free or not LIKE_BACKWARD.search(call.name)):
-                break  # run no more of the user's code than it takes
+            may_be_step = call.name in fields(example) or LIKE_BACKWARD.search(call.name)
+            if done and (call.free or not may_be_step):
+                continue  # run no more of the user's code than it takes
             for grad in grads:
                 if reach := _reach(replace(reader, grad_field=grad), combine, call):
                     reader.grad_field, grads, reaches[call] = grad, [grad], reach

@@ -73,13 +73,17 @@ def watch(
             run.append(current)
         return on_event
 
-    previous = sys.gettrace()
-    sys.settrace(on_event)
-    try:
-        with contextlib.suppress(Exception):
-            sys.call_tracing(action, ())  # we may be inside the recorder's own hook
-    finally:
-        sys.settrace(previous)
+    def traced() -> None:
+        previous = sys.gettrace()
+        sys.settrace(on_event)
+        try:
+            with contextlib.suppress(Exception):
+                action()
+        finally:
+            sys.settrace(previous)
+
+    # We may be inside the recorder's own hook, where Python 3.11 ignores a plain settrace.
+    sys.call_tracing(traced, ())
     return run, writer
 
 
@@ -87,16 +91,23 @@ def rule_line(reader: Reader, node: Node, operand: Node, own: bool) -> Position 
     """The line that gives `operand` its gradient.
 
     With `own`, a line that this operation does not share with others: a wrong derivative is there,
-    even where one helper does all the adding.
+    even where one helper does all the adding. Without, the line that overwrites a gradient or
+    leaves out the upstream one, which may be that of another operand.
     """
     if reader.stored or not reader.has_rules:
         return None
-    run, writer = watch(
-        lambda: reader.passed(node, reader.operands(node) or [operand], start=0.5),
-        lambda: repr(reader.grad(operand)),
-    )
-    if not own:
-        return writer
+    operands = reader.operands(node) or [operand]
+
+    def turn(watched: Node, upstream: float) -> tuple[list[Position], Position | None]:
+        return watch(
+            lambda: reader.passed(node, operands, upstream, start=0.5),
+            lambda: repr(reader.grad(watched)),
+        )
+
+    run, writer = turn(operand, 1.0)
+    if not own:  # with nothing from upstream, a sound line changes nothing
+        unsound = (turn(each, 0.0)[1] for each in (operand, *operands))
+        return next(filter(None, unsound), writer)
     shared = _shared_lines(reader)
     particular = [at for at in run if at not in shared]
     if writer in particular:

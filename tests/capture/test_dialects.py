@@ -14,6 +14,7 @@ from styles import (
     PAIRS,
     SIDE_BY_SIDE,
     STYLES,
+    SWITCH,
     edited,
     line_of,
     load,
@@ -133,6 +134,25 @@ def test_each_kind_of_fault_is_one_engine_finding_before_and_after_backward(sour
         assert said in finding.message
         if "raises" not in said:
             y.backward()
+
+
+@pytest.mark.parametrize("step", ["._backward", ".push"])
+@pytest.mark.parametrize("twice", [False, True], ids=["x + y", "x + x"])
+@pytest.mark.parametrize("operand", ["self", "other"])
+@pytest.mark.parametrize(("slip", "said"), [("= out.grad", "replaces"), ("+= 1", "not multiply")])
+def test_of_a_rules_two_lines_the_wrong_one_is_blamed(step, twice, operand, slip, said):
+    right = f"{operand}.grad += out.grad\n"
+    Node = load(edited(LECTURE, right, f"{operand}.grad {slip}\n", "._backward", step))
+    x = Node(0.7)
+    (finding,) = diagnose((x + (x if twice else Node(-0.5))) * x)
+    assert finding.line == line_of(right, LECTURE) and said in finding.message
+
+
+def test_rules_that_cannot_be_tried_alone_are_not_called_right():
+    Node = load(edited(SWITCH, "node.made_from[0].grad +=", "node.made_from[0].grad ="))
+    x = Node(0.7)
+    (finding,) = diagnose(x.tanh() * x)
+    assert "cannot tell" in finding.message and "run check" in finding.message
 
 
 @pytest.mark.parametrize("Node", [load(LECTURE), autograd.Value], ids=["theirs", "ours"])

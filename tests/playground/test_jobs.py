@@ -117,6 +117,12 @@ def test_the_examples_do_what_their_titles_say(job, file, found):
     assert notes(result) == found and '"training"' in result["page"]
 
 
+def test_a_training_run_blames_the_line_that_overwrites(job):
+    text = (ROOT / "playground/examples/own_engine.py").read_text()
+    result = job("program", text.replace("other.grad += out.grad", "other.grad = out.grad"))
+    assert notes(result) == [("problem", "engine", 17)]
+
+
 def test_check_finds_both_faults_of_the_example(job):
     text = (ROOT / "playground/examples/faulty.py").read_text()
     faults = job("check", text)["report"]["faults"]

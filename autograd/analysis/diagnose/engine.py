@@ -66,6 +66,13 @@ def check(record: BackwardPass) -> EngineReport:
             "backward() can miss what lies behind it."
         )
         facts.append(fact(i, message, lines.definition(getattr(hidden[0][0], reader.step))))
+    elif grads and not (reader.step or reader.stored):  # no rule can be tried on its own
+        message = (
+            "The gradients do not add up, and this graph cannot tell which line is at fault. A "
+            "rule may have = where it needs +=, or backward() may take the nodes in a wrong order. "
+            "To find out, run check on your class."
+        )
+        facts.append(fact(graph.root, message, None))
     elif grads:
         message = (
             "Every rule is right, but backward() does not add them up properly. It must give each "
