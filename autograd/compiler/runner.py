@@ -24,10 +24,12 @@ if TYPE_CHECKING:  # llvmlite loads only when it is chosen
 BACKENDS = ("python", "numpy", "native")
 WITHOUT_NATIVE = BACKENDS[:2]
 
-# Rough times, in seconds.
-PYTHON_OPERAND = 15e-9
-NUMPY_CALL, NUMPY_OPERAND = 1.5e-6, 0.04e-9  # the latter for each row, in a matrix product
-NATIVE_START = 0.6  # to load LLVM and compile the kernels
+# Rough times, in seconds, all on one machine. Only their ratios matter.
+PYTHON_OPERAND = 50e-9
+NUMPY_CALL = 3e-6
+NUMPY_NUMBER, NUMPY_OPERAND = 6e-9, 0.06e-9  # for each row: to store one, and to read one
+NUMPY_ROWS = 30  # whose time a batch takes beyond that of its own rows
+NATIVE_START = 0.8  # to load LLVM and compile the kernels
 STRAIGHT_OPERAND = 40e-6  # to compile it into code of its own
 LONGEST_STRAIGHT = 30_000  # operands
 REPAID = 2  # times over, before it is worth compiling
@@ -104,8 +106,9 @@ class Runner:
 
     def _seconds(self, rows: int) -> float:
         """What a call takes without machine code."""
-        in_numpy = self._numpy_calls + (rows + 25) * self.tape.size * NUMPY_OPERAND
-        in_numpy += rows * len(self.tape.instructions) * NUMPY_OPERAND
+        stored = max(0, len(self.tape.instructions) - len(self.tape.results))
+        a_row = stored * NUMPY_NUMBER + self.tape.size * NUMPY_OPERAND
+        in_numpy = self._numpy_calls + (rows + NUMPY_ROWS) * a_row
         return min(in_numpy, 4 * NUMPY_CALL + rows * self.tape.size * PYTHON_OPERAND)
 
     @without_collecting()
