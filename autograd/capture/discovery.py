@@ -68,7 +68,10 @@ def reader_for(thing: Any, dialect: Dialect | None = None) -> Reader:
     if thing is not cls:
         _by_example(reader, thing)
     elif not reader.leaf:
-        raise Unreadable(cls, "how to make one that holds a given number", "leaf")
+        what = "how to make one that holds a given number"
+        if inspect.getattr_static(cls, "__init__") is object.__init__:
+            what += ", as it has no __init__ (with two underscores on each side)"
+        raise Unreadable(cls, what, "leaf")
     return reader
 
 

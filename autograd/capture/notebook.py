@@ -40,23 +40,25 @@ def without_magics(source: str) -> str:
     """
     >>> print(without_magics("%%time\\n!pip install x\\n%time y = 1\\nif y:\\n    %who\\ny?"))
     <BLANKLINE>
-    pass
+    pass  # skipped: !pip install x
     y = 1
     if y:
-        pass
-    pass
+        pass  # skipped: %who
+    pass  # skipped: y?
     """
     lines = source.replace("\r\n", "\n").split("\n")
     first = next((n for n, line in enumerate(lines) if line.strip()), 0)
     if magic := re.match(r"\s*%%(\w+)(.*)", lines[first]):
         holds_python = magic[1] in _RUN_THEIR_CODE or magic[2].strip().endswith(".py")
-        lines = [*[""] * (first + 1), *lines[first + 1 :]] if holds_python else []
+        if not holds_python:
+            return f"# skipped: a cell of %%{magic[1]}"
+        lines = [*[""] * (first + 1), *lines[first + 1 :]]
     depth = 0  # inside brackets, a line may start with % or != and be Python
     for n, line in enumerate(lines):
         if depth <= 0 and not (n and lines[n - 1].endswith("\\")):
             line = re.sub(r"^(\s*)%time\s+", r"\1", line)
             magic_line = r"^(\s*)([%!?].*|[\w, ]+=\s*[%!].*|[\w.]+\?\??\s*|(pip|conda) install .*)$"
-            lines[n] = line = re.sub(magic_line, r"\1pass", line)
+            lines[n] = line = re.sub(magic_line, r"\1pass  # skipped: \2", line)
         code = re.sub(r"'[^']*'|\"[^\"]*\"|#.*", "", line)
         depth = max(0, depth + sum(map(code.count, "([{")) - sum(map(code.count, ")]}")))
     return "\n".join(lines)

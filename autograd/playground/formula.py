@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from typing import Any
 
 from autograd.analysis.graph import Graph
@@ -10,6 +12,7 @@ from autograd.cli.formula.tokens import FormulaError
 from autograd.display.page import Page, html_of
 
 FIRST_VALUES = ("2", "0.5", "3", "1.5", "0.8")  # all above 0, so that log and sqrt work at once
+USUAL_LETTERS = "abcmwxyz"  # wx is probably a product, and lr is probably not
 
 
 def formula(
@@ -35,4 +38,15 @@ def formula(
     found = [field | {"label": read.variables[name].label} for name, field in fields.items()]
     if any(field["mistake"] for field in found):
         return {"fields": found}
-    return {"fields": found, "page": html_of(Page(Graph(read.root), quiz, quiz and forward))}
+    page = html_of(Page(Graph(read.root), quiz, quiz and forward))
+    return {"fields": found, "page": page, "hint": _hint_on_products(fields)}
+
+
+def _hint_on_products(names: Collection[str]) -> str:
+    """Any name gets a field, so `wx` is no mistake here, although it is seldom what was meant."""
+    for name in names:
+        factors = re.findall(r".\d*", name)
+        likely = all(each in names or each[0].lower() in USUAL_LETTERS for each in factors)
+        if likely and 1 < len(factors) == len(set(factors)):
+            return f"{name} is one variable. For a product, write {'*'.join(factors)}."
+    return ""

@@ -14,7 +14,7 @@ from typing import Any
 from autograd.analysis.formatting import number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
-from autograd.analysis.training.track import Track
+from autograd.analysis.training.track import Numbers, Track
 from autograd.analysis.training.watcher import Watcher
 from autograd.capture.lines import raised_at
 from autograd.capture.notebook import read_cells, split_cell, without_magics
@@ -141,7 +141,7 @@ def _notes_on_other_passes(tracks: list[Track]) -> list[dict[str, Any]]:
     if len(tracks) > 1:
         which = "run, the longest" if _is_a_run(shown) else "pass, the last"
         notes.append(_note("note", f"The page shows this {which} of {len(tracks)}.", file, line))
-    left = [] if _is_a_run(shown) else zip(shown.columns, shown.frames[0].held)
+    left = zip(shown.columns, _left_over(shown, tracks[1:]))
     graph = shown.first.graph
     names = dict(zip(map(id, graph.nodes), graph.names))
     for node, held in left:
@@ -152,6 +152,13 @@ def _notes_on_other_passes(tracks: list[Track]) -> list[dict[str, Any]]:
             )
             return [*notes, _note("note", message, file, line)]  # in an input, it does no harm
     return notes
+
+
+def _left_over(shown: Track, others: list[Track]) -> Numbers:
+    """A run may add up a batch's gradients on purpose, but hardly those of one loss twice."""
+    if not _is_a_run(shown) or any(other.losses == shown.losses for other in others):
+        return shown.frames[0].held
+    return shown.frames[1].held if shown.frames[1:] and len(set(shown.losses)) == 1 else ()
 
 
 def _note_on_error(error: Exception) -> dict[str, Any]:

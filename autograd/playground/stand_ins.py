@@ -27,7 +27,11 @@ def install() -> list[str]:
 
 
 def advice(error: Exception) -> str:
-    """What to add to the message of an error that comes of running in a browser."""
+    """What to add to the message of a newcomer's error, or one that comes of using a browser."""
+    if isinstance(error, ModuleNotFoundError) and error.name == "stepgrad":
+        return "Its packages are called autograd and nn: write from autograd import Value."
+    if _lacks_init(error):
+        return "The class has no __init__. That name needs two underscores on each side."
     if isinstance(error, ModuleNotFoundError):
         return (
             "The playground has one file, with Python's own library, NumPy, stepgrad and "
@@ -42,6 +46,14 @@ def advice(error: Exception) -> str:
     if isinstance(error, OSError):
         return "The playground cannot reach your files, other programs or the network."
     return ""
+
+
+def _lacks_init(error: Exception) -> bool:
+    if isinstance(error, AttributeError):
+        names = dir(type(error.obj))
+        misspelled = {"_init_", "__init_", "_init__", "___init___"}.intersection(names)
+        return bool(misspelled) and "__init__" not in vars(type(error.obj))
+    return isinstance(error, TypeError) and str(error).endswith("() takes no arguments")
 
 
 class _NoPlots(ModuleType):

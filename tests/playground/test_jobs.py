@@ -140,3 +140,64 @@ def test_a_file_is_read_as_python_reads_it(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     request = json.dumps({"job": "text_of", "file": str(tmp_path / name)})
     assert json.loads(answer(request))["text"].endswith("x = 'é'\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "product"),
+    [("wx + b", "w*x"), ("3xy", "x*y"), ("w1x1 + b", "w1*x1"), ("pq + p + q", "p*q")],
+)
+def test_letters_that_look_like_a_product_get_a_hint_and_a_page(text, product):
+    result = formula(text)
+    assert result["hint"].endswith(f"write {product}.") and result["page"]
+
+
+@pytest.mark.parametrize("text", ["w*x + b", "lr * bias + acc", "x1 + w_x + w[0]", "wx = w*x; wx"])
+def test_ordinary_names_get_no_hint(text):
+    assert formula(text)["hint"] == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "marked", "said"),
+    [
+        ("x + ½y", "½", "(1/2)"),
+        ("1 + np.exp(x)", "np.exp", "write exp alone"),
+        ("x * x # x > 0", "#", "no comments"),
+    ],
+)
+def test_a_habit_from_elsewhere_is_told_what_to_write(text, marked, said):
+    mistake = formula(text)["mistake"]
+    assert text[mistake["start"] : mistake["end"]] == marked and said in mistake["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("from stepgrad import Value", "from autograd import Value"),
+        ("class V:\n    def _init_(self, x): self.x = x\nV(1)", "two underscores"),
+        ("class V:\n    def _init_(self): self.x = 1\nV().x", "two underscores"),
+    ],
+)
+def test_a_newcomers_slip_gets_advice(job, text, said):
+    (note,) = job("program", text)["notes"]
+    assert said in note["message"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["L.backward()", "w.grad = 0\n    L.backward()\n    L.backward()\n    w.data -= 0.1 * w.grad"],
+)
+def test_a_loop_that_takes_one_loss_twice_is_told_so(job, body):
+    start = "from autograd import Value\nw = Value(3.0)\nfor _ in range(2):\n    L = w * w\n    "
+    assert "w.grad is already 6" in job("program", start + body)["notes"][-1]["message"]
+
+
+def test_a_notebooks_magics_stay_in_sight(tmp_path):
+    cells = [{"cell_type": "code", "source": each} for each in ("%who\nx = 1", "%%bash\nls")]
+    (tmp_path / "a.ipynb").write_text(json.dumps({"cells": cells}))
+    text = json.loads(answer(json.dumps({"job": "text_of", "file": str(tmp_path / "a.ipynb")})))
+    assert "pass  # skipped: %who\n" in text["text"] and "skipped: a cell of %%bash" in text["text"]
+
+
+def test_check_says_that_init_is_misspelled(job):
+    text = (ROOT / "playground/examples/faulty.py").read_text().replace("__init__", "_init_")
+    assert "two underscores" in job("check", text)["report"]["remarks"][0]

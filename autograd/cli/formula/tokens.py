@@ -40,6 +40,7 @@ _SPELLINGS = {
     **dict.fromkeys("\u200b\ufeff\r", " "),
     **{"【": "[", "】": "]", "、": ",", "ˆ": "^"},
 }
+_MODULE = re.compile(r"(?:(?:np|numpy|math|torch|nn|functional|F|jnp|tf)\.)+([A-Za-z]\w*)")
 _TOKEN = re.compile(
     rf"""(?P<space>[^\S\n]+|\\[ ]*\n)
        | (?P<superscript>[{_SUPERSCRIPTS}]+)
@@ -68,12 +69,20 @@ def tokenize(text: str) -> list[Token]:
         if unicodedata.decomposition(character).startswith("<super>"):
             if character not in _SUPERSCRIPTS:
                 raise FormulaError("write this exponent with ^, as in 2^x", text, i, i + 1)
+        elif unicodedata.decomposition(character).startswith("<fraction>"):
+            fraction = plain(unicodedata.normalize("NFKC", character))
+            raise FormulaError(f"write {character} as ({fraction})", text, i, i + 1)
+        elif spelled[i] == "#":
+            raise FormulaError("a formula has no comments. Delete this one", text, i, i + 1)
         elif spelled[i] in "<>≤≥":
             message = "there are no comparisons: where(t, a, b) picks a when t > 0"
             raise FormulaError(message, text, i, i + 1)
     while at < len(text):
+        if module := _MODULE.match(spelled, at):
+            message = f"a formula needs no module: write {module[1]} alone"
+            raise FormulaError(message, text, *module.span())
         match = _TOKEN.match(spelled, at)
-        if match is None or "⁄" in unicodedata.normalize("NFKC", match[0]):  # ½ counts as a letter
+        if match is None:
             raise FormulaError(f"a formula cannot hold {text[at]!r}", text, at, at + 1)
         word = unicodedata.normalize("NFKC", match[0]).replace("−", "-")
         if match.lastgroup != "space":
