@@ -2,7 +2,10 @@
 
 import { html } from "./dom.js";
 
-/** @typedef {{address?: string, atEnd?: boolean, edits?: [string, number][], kept?: Record<string, string>}} Told */
+/**
+ * @typedef {{address?: string, atEnd?: boolean, edits?: [string, number][], tick?: [string, boolean],
+ *   kept?: Record<string, string>}} Told
+ */
 
 export class Frame {
   /** @param {HTMLElement} parent @param {(told: Told) => void} listen */

@@ -7,17 +7,22 @@ import { Frame } from "./frame.js";
 import { linkTo, pieceIn } from "./link.js";
 import { Python } from "./python.js";
 import { asNote, noteElement, print, reportElements, reportPage } from "./results.js";
-import { isSame, keepProgress, LONGEST, MODES, piece, replace, save, work } from "./work.js";
+import { earlierWork, isSame, keepProgress, LONGEST, MODES, piece, replace, save, work } from "./work.js";
 
 /** @typedef {import("./python.js").Answer} Answer */
 
 const LARGEST_FILE = 50e6; // bytes. A notebook holds its pictures too
+const DIGITS = 7;
 const AT_THE_END = "#step=9999999"; // where every value and gradient is on show
 
 /** The last result of each mode. @type {Partial<Record<import("./work.js").Mode, Answer>>} */
 const results = {};
 let address = AT_THE_END; // of the formula's page
+/** Which of its leaves Descend moves, where the visitor has chosen. @type {Map<string, boolean>} */
+const ticks = new Map();
 let [running, following, behind] = [false, false, false];
+/** The file that is being read, and whether it opened. @type {Promise<boolean> | null} */
+let opening = null;
 
 const python = new Python(onNews);
 const frame = new Frame(byId("frames"), onTold);
@@ -46,10 +51,11 @@ function onNews({ progress, ready, failed, doing, output }) {
 /** @param {import("./frame.js").Told} told */
 function onTold(told) {
   if (told.kept) keepProgress(told.kept);
+  if (work.mode === "formula" && told.tick) ticks.set(...told.tick);
   if (work.mode !== "formula" || !told.edits || piece().quiz) return;
   address = told.atEnd ? AT_THE_END : String(told.address);
-  // A number that is dragged on the page shows in its field too.
-  const edits = new Map(told.edits);
+  // A number that is dragged on the page shows in its field too, to as many digits.
+  const edits = new Map(told.edits.map(([label, x]) => [label, Number(x.toPrecision(DIGITS))]));
   const fields = (results.formula?.fields ?? []).map((field) => ({
     ...field,
     text: String(edits.get(field.label) ?? field.text),
@@ -89,43 +95,54 @@ async function follow() {
 
 /** After a mistake, the last good graph stays. @param {Answer} answer */
 function takeFormula(answer) {
-  const { mistake, fields, page, refusal } = answer;
+  const { mistake, fields, page, refusal, hint } = answer;
   const bad = fields?.find((field) => field.mistake);
   const message = mistake?.message ?? refusal ?? (bad ? `${bad.label}: ${bad.mistake}` : "");
-  say(mistake ? message[0].toUpperCase() + message.slice(1) : message, Boolean(message));
+  say(message || (hint ?? ""), Boolean(message));
   if (mistake) editor.underline(mistake);
   else editor.mark([]);
   if (fields) takeFields(fields);
   if (page) results.formula = answer;
   if (page || !frame.latest) showResult();
+  // On a phone, a quiz's question would be below the screen.
+  if (page && piece().quiz && !document.activeElement?.closest("#editor, #fields")) byId("result").scrollIntoView();
   save();
 }
 
 // --- A program, or an engine to check ---
 
 async function run() {
+  if (opening && !(await opening)) return;
   const { mode, text } = piece();
   if (running || mode === "formula") return;
   if (text.length > LONGEST) return say(`The playground takes up to ${LONGEST.toLocaleString("en")} characters.`, true);
   setRunning(true);
+  byId("cut-short").hidden = true;
   say(python.ready ? "Running…" : "Waiting for Python…");
   delete results[mode];
   print("", true);
   editor.mark([]);
   showResult();
   const answer = await python.ask({ job: mode, text });
+  if (answer.abandoned) return;
   setRunning(false);
   results[mode] = answer;
-  if (piece().mode !== mode) return;
   const notes = answer.notes ?? answer.report?.faults.map(asNote) ?? [];
   const problem = notes.find(({ severity }) => severity === "problem");
-  const verdict =
-    answer.report?.headline ?? (problem ? "It has a problem." : answer.page ? "No problems found." : "Finished.");
+  const calm = notes.length ? "Finished. See the notes below." : answer.page ? "No problems found." : "Finished.";
+  const verdict = answer.report?.headline ?? (problem ? "It has a problem." : calm);
   say(answer.stopped ? "Stopped." : (answer.refusal ?? verdict), Boolean(answer.refusal ?? problem));
   if (piece().text === text) editor.markLines(notes);
   if (problem?.line && piece().text === text) editor.goTo(problem.line, false);
   showResult();
   if (!editor.view.hasFocus) byId("status").scrollIntoView({ block: "start", behavior: "smooth" });
+}
+
+/** Stop a run to make way for other work, which the screen then belongs to. */
+function abandonRun() {
+  if (!running) return;
+  python.stop({ stopped: true, abandoned: true });
+  setRunning(false);
 }
 
 /** @param {boolean} now */
@@ -139,7 +156,7 @@ function setRunning(now) {
 function showResult() {
   const { page, report, notes = [] } = results[work.mode] ?? {};
   const goTo = editor.goTo.bind(editor);
-  const start = work.mode === "formula" && !piece().quiz ? { address } : {};
+  const start = work.mode === "formula" && !piece().quiz ? { address, ticks: [...ticks] } : {};
   if (page) frame.show(page, { ...start, kept: work.kept });
   else frame.clear();
   byId("notes").replaceChildren(...notes.map((note) => noteElement(note, goTo)));
@@ -151,14 +168,13 @@ function showResult() {
 
 function showPiece() {
   const { mode, quiz, forward } = piece();
-  if (running) python.stop();
+  abandonRun();
   document.body.dataset.mode = mode;
   byId(`mode-${mode}`).checked = byId("link").hidden = true;
   [byId("quiz").checked, byId("forward").checked] = [Boolean(quiz), Boolean(forward)];
   byId("run").textContent = mode === "check" ? "Check" : "Run";
   editor.show(piece());
   say("");
-  fillMenu();
   byId("unsaved").hidden = save();
   if (mode !== "formula") return showResult();
   if (isSame(piece(), BUILT.examples[0])) return takeFormula(BUILT.first);
@@ -171,6 +187,7 @@ function turnTo(next) {
   replace(next);
   delete results[next.mode];
   address = AT_THE_END;
+  ticks.clear();
   print("", true);
   showPiece();
 }
@@ -178,7 +195,7 @@ function turnTo(next) {
 function fillMenu() {
   /** @type {[string, (import("./work.js").Piece & {title?: string})[]][]} */
   const groups = [
-    ["Your earlier work", work.earlier],
+    ["Your earlier work", earlierWork()],
     ...MODES.map(
       (mode) =>
         /** @type {[string, import("./work.js").Example[]]} */ ([
@@ -209,7 +226,12 @@ async function openFile(files) {
   if (another) return say("Drop one file at a time.", true);
   if (!/\.(py|ipynb)$/i.test(file.name)) return say(`${file.name} is not a .py or .ipynb file.`, true);
   if (file.size > LARGEST_FILE) return say(`${file.name} is over ${LARGEST_FILE / 1e6} MB.`, true);
-  if (running) python.stop();
+  abandonRun();
+  await (opening = readFile(file).finally(() => (opening = null)));
+}
+
+/** @param {File} file */
+async function readFile(file) {
   const mode = work.mode === "check" ? "check" : "program";
   say(`Reading ${file.name}…`);
   const { text, refusal } = await python.ask({
@@ -217,11 +239,13 @@ async function openFile(files) {
     file: `/tmp/${file.name}`,
     bytes: new Uint8Array(await file.arrayBuffer()),
   });
-  if (text === undefined) return say(refusal ?? "", true);
-  if (text.length > LONGEST)
-    return say(`${file.name} has over ${LONGEST.toLocaleString("en")} characters of code.`, true);
+  if (text === undefined || text.length > LONGEST) {
+    say(text ? `${file.name} has over ${LONGEST.toLocaleString("en")} characters of code.` : (refusal ?? ""), true);
+    return false;
+  }
   turnTo({ mode, text, values: {} });
   say(`Opened ${file.name}.`);
+  return true;
 }
 
 /** Its fragment is then dropped, so that a reload keeps what is typed afterwards. */
@@ -264,6 +288,7 @@ async function download() {
 
 for (const mode of MODES) {
   byId(`mode-${mode}`).onchange = () => {
+    byId("cut-short").hidden = !running;
     work.mode = mode;
     showPiece();
   };
@@ -282,6 +307,7 @@ for (const [id, action] of Object.entries(actions))
   byId(id).onclick = (event) => (event.detail > 1 && id === "stop") || action();
 byId("quiz").onchange = byId("forward").onchange = () =>
   change({ quiz: byId("quiz").checked, forward: byId("forward").checked });
+byId("menu").addEventListener("beforetoggle", ({ newState }) => newState === "open" && fillMenu());
 byId("file").onchange = () => openFile(byId("file").files).then(() => (byId("file").value = ""));
 addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run());
 addEventListener("hashchange", followLink);

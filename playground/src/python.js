@@ -6,7 +6,8 @@
  * @typedef {{op: string, mistake: string, message: string, hint: string, line: number | null, source: string}} Fault
  * @typedef {{headline: string, status: string, rows: [string, string, string][], faults: Fault[], remarks: string[]}} Report
  * @typedef {{page?: string | null, fields?: Field[], mistake?: {message: string, start: number, end: number},
- *   notes?: Note[], report?: Report, text?: string, refusal?: string, stopped?: boolean}} Answer
+ *   notes?: Note[], report?: Report, text?: string, refusal?: string, hint?: string, stopped?: boolean,
+ *   abandoned?: boolean}} Answer
  * @typedef {{progress?: number, ready?: boolean, failed?: string, doing?: string, output?: string, answer?: Answer,
  *   died?: string}} News
  */
@@ -44,9 +45,10 @@ export class Python {
     });
   }
 
-  stop() {
+  /** @param {Answer} answer what each job gets */
+  stop(answer = { stopped: true }) {
     if (this.ready && this.jobs.length) this.start();
-    for (const { finish } of this.jobs.splice(0)) finish({ stopped: true });
+    for (const { finish } of this.jobs.splice(0)) finish(answer);
   }
 
   sendNext() {

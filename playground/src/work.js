@@ -4,13 +4,14 @@
  * @typedef {"formula" | "program" | "check"} Mode
  * @typedef {{mode: Mode, text: string, values: Record<string, string>, quiz?: boolean, forward?: boolean}} Piece
  * @typedef {Piece & {title: string}} Example
- * @typedef {{mode: Mode, pieces: Record<Mode, Piece>, earlier: Piece[], kept: Record<string, string>}} Work
- * `earlier` has what an example, a file or a link took the place of, and `kept` the quizzes' progress.
+ * @typedef {Piece & {id?: number}} Draft
+ * @typedef {{mode: Mode, pieces: Record<Mode, Piece>, earlier: Draft[], kept: Record<string, string>}} Work
+ * All tabs share `earlier`, the latest pieces of the visitor's own, and `kept`, the quizzes' progress.
  */
 
 export const MODES = /** @type {Mode[]} */ (["formula", "program", "check"]);
 export const LONGEST = 300_000; // characters
-const [MOST_EARLIER, MOST_QUIZZES] = [5, 20];
+const [MOST_EARLIER, MOST_QUIZZES] = [10, 20];
 const KEY = `stepgrad playground ${new URL("..", import.meta.url).pathname}`;
 // Each tab has its own session, so two do not overwrite each other. A new one starts from the latest work.
 const STORES = /** @type {const} */ (["sessionStorage", "localStorage"]);
@@ -26,48 +27,77 @@ export function asPiece({ mode, text, values, quiz, forward }) {
 const byMode = (pieceOf) =>
   /** @type {Work["pieces"]} */ (Object.fromEntries(MODES.map((mode) => [mode, asPiece(pieceOf(mode))])));
 
-/** @returns {Work} */
-function load() {
-  for (const store of STORES) {
-    try {
-      const { mode, pieces, earlier, kept } = JSON.parse(window[store].getItem(KEY) ?? "");
-      return { mode: pieces[mode].mode, pieces: byMode((each) => pieces[each]), earlier: earlier.map(asPiece), kept };
-    } catch {
-      // Nothing was saved, or the browser allows no storage.
-    }
+/** Null if nothing was saved, or the browser allows no storage. @param {typeof STORES[number]} store @returns {Work | null} */
+function read(store) {
+  try {
+    const { mode, pieces, earlier, kept } = JSON.parse(window[store].getItem(KEY) ?? "");
+    const drafts = earlier.map((/** @type {Draft} */ each) => ({ ...asPiece(each), id: each.id }));
+    return { mode: pieces[mode].mode, pieces: byMode((each) => pieces[each]), earlier: drafts, kept };
+  } catch {
+    return null;
   }
+}
+
+/** @returns {Work} */
+function firstWork() {
   const pieces = byMode((mode) => BUILT.examples.find((example) => example.mode === mode));
   return { mode: "formula", pieces, earlier: [], kept: {} };
 }
 
-export const work = load();
+export const work = read("sessionStorage") ?? read("localStorage") ?? firstWork();
 export const piece = () => work.pieces[work.mode];
 
-/** False if the browser will not keep it. */
-export function save() {
-  try {
-    for (const store of STORES) window[store].setItem(KEY, JSON.stringify(work));
-    return true;
-  } catch {
-    return false;
-  }
-}
+/** Typing changes a piece's own entry in `earlier`, and so never another tab's. @type {Partial<Record<Mode, number>>} */
+const ids = {};
+let isSaved = true;
 
 /** @param {Piece} a @param {Piece} b */
 export const isSame = (a, b) => JSON.stringify(asPiece(a)) === JSON.stringify(asPiece(b));
 
+/** Take in what other tabs have saved, unless that would undo what this one could not save. */
+function catchUp() {
+  const { earlier, kept } = (isSaved && read("localStorage")) || work;
+  Object.assign(work, { earlier, kept });
+}
+
+function write() {
+  try {
+    for (const store of STORES) window[store].setItem(KEY, JSON.stringify(work));
+    isSaved = true;
+  } catch {
+    isSaved = false;
+  }
+  return isSaved;
+}
+
+/** False if the browser will not keep it. */
+export function save(mode = work.mode) {
+  catchUp();
+  const [now, id] = [work.pieces[mode], (ids[mode] ??= Math.random())];
+  const isOwn = now.text.trim() && !BUILT.examples.some((each) => isSame(each, now));
+  const others = work.earlier.filter((each) => each.id !== id);
+  const draft = others.find((each) => isSame(each, now)) ?? { ...asPiece(now), id };
+  work.earlier = [...(isOwn ? [draft] : []), ...others.filter((each) => each !== draft)].slice(0, MOST_EARLIER);
+  return write();
+}
+
+/** Without the pieces that this tab has open. */
+export function earlierWork() {
+  catchUp();
+  return work.earlier.filter((each) => !isSame(each, work.pieces[each.mode]));
+}
+
 /** @param {Piece} next */
 export function replace(next) {
-  const old = work.pieces[next.mode];
-  const isOwn = old.text.trim() && ![next, ...BUILT.examples].some((each) => isSame(each, old));
-  const others = work.earlier.filter((each) => !isSame(each, next));
-  work.earlier = [...(isOwn ? [old] : []), ...others].slice(0, MOST_EARLIER);
+  save(next.mode);
+  delete ids[next.mode];
   work.pieces[(work.mode = next.mode)] = asPiece(next);
 }
 
 /** @param {Record<string, string>} progress */
 export function keepProgress(progress) {
+  catchUp();
   const others = Object.entries(work.kept).filter(([key]) => !(key in progress));
   work.kept = Object.fromEntries([...others, ...Object.entries(progress)].slice(-MOST_QUIZZES));
-  save();
+  write();
 }

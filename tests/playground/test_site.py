@@ -94,6 +94,22 @@ def run(page, text, mode="program"):
     press_run(page)
 
 
+def drop(page, name, text, then=""):
+    script = f"""([name, text]) => {{
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], name));
+        const drop = new DragEvent("drop", {{ dataTransfer, bubbles: true, cancelable: true }});
+        document.querySelector(".cm-content").dispatchEvent(drop);
+        {then}
+    }}"""
+    page.evaluate(script, [name, text])
+
+
+def choose(page, title):
+    page.click("#examples")
+    page.get_by_role("button", name=title).click()
+
+
 def fetched(name):
     return any(path.endswith(name) for path in Host.asked)
 
@@ -161,13 +177,7 @@ def test_a_dropped_notebook_runs_and_its_error_has_a_line(visit):
     page = visit()
     sources = ["%matplotlib inline\nimport csv\nprint('<b>hi</b>')", "1 / 0", OWN]
     notebook = json.dumps({"cells": [{"cell_type": "code", "source": each} for each in sources]})
-    script = """text => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([text], "my net.ipynb"));
-        const drop = new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true });
-        document.querySelector(".cm-content").dispatchEvent(drop);
-    }"""
-    page.evaluate(script, notebook)
+    drop(page, "my net.ipynb", notebook)
     expect(page.locator("#status")).to_have_text("Opened my net.ipynb.")
     press_run(page)
     expect(page.locator("#output")).to_contain_text("<b>hi</b>")
@@ -264,3 +274,85 @@ def test_it_fits_a_dark_phone_and_works_by_keyboard(visit):
     page.keyboard.press("Escape")
     page.keyboard.press("Tab")
     expect(page.locator("#run")).to_be_focused()
+
+
+def test_the_work_of_a_closed_tab_outlasts_typing_in_another(visit, address):
+    first = visit()
+    second = first.context.new_page()
+    second.goto(address)
+    type_(first, "closed * 2")
+    first.close()
+    type_(second, "k")
+    second.keyboard.type(" + 1 + 2 + 3 + 4")  # more keystrokes than there are places in the menu
+    second.reload()
+    choose(second, "closed * 2")
+    expect(second.locator(".cm-content")).to_have_text("closed * 2")
+    second.click("#examples")
+    expect(second.locator("#menu button", has_text="k +")).to_have_text(["k + 1 + 2 + 3 + 4"])
+
+
+def test_the_status_gives_hints_and_keeps_names_as_typed(visit):
+    page = visit()
+    type_(page, "wx + b")
+    expect(page.locator("#status")).to_have_text("wx is one variable. For a product, write w*x.")
+    type_(page, "w(x)")
+    expect(page.locator("#status")).to_contain_text("w is not a known function")
+
+
+def test_a_doubled_gradient_is_not_called_no_problem(visit):
+    page = visit()
+    run(page, "from autograd import Value\nw = Value(3.0)\nL = w * w\nL.backward()\nL.backward()")
+    expect(page.locator("#status")).to_have_text("Finished. See the notes below.")
+    expect(page.locator("#notes")).to_contain_text("w.grad is already 6")
+
+
+def test_other_work_takes_the_place_of_a_run(visit):
+    page = visit()
+    page.check("#mode-program")
+    type_(page, "while True: pass")
+    page.click("#run")
+    page.check("#mode-formula")
+    expect(page.locator("#cut-short")).to_be_visible()
+    page.check("#mode-program")
+    page.click("#run")
+    choose(page, "One backward pass")
+    expect(page.locator("#status")).to_have_text("No problems found.")
+    expect(page.locator("#cut-short")).to_be_hidden()
+
+
+def test_run_waits_for_a_file_that_is_being_read(visit):
+    page = visit()
+    page.check("#mode-program")
+    drop(page, "a.py", "print(6 * 7)", then="document.getElementById('run').click();")
+    expect(page.locator("#output")).to_have_text("42")
+
+
+def test_descend_gives_short_numbers_and_its_ticks_outlast_typing(visit):
+    page = visit()
+    shown(page).get_by_title("Let Descend move x").uncheck()
+    shown(page).locator("#descend").click()
+    w = page.get_by_label("w", exact=True)
+    expect(w).to_have_value("-3.100194")  # -3 - 0.1 * 2 * (1 - tanh(0.88)**2)
+    w.fill("-2")
+    expect(shown(page).get_by_label("w", exact=True)).to_have_value("-2")
+    expect(shown(page).get_by_title("Let Descend move x")).not_to_be_checked()
+
+
+def test_a_phone_shows_the_root_and_a_quizs_question(visit):
+    page = visit(viewport={"width": 390, "height": 780})
+    choose(page, "A closed gate")
+    expect(shown(page).locator("#graph .title").get_by_text("L", exact=True)).to_be_in_viewport()
+    page.check("#quiz")
+    expect(shown(page).locator("#answer")).to_be_in_viewport()
+    expect(shown(page).locator("#practice")).to_be_hidden()
+    shown(page).locator("#renumber").click()
+    expect(shown(page).locator("#practice")).to_be_visible()
+
+
+def test_means_over_the_samples_are_called_means(visit):
+    page = visit()
+    run(page, OWN)
+    expect(shown(page).locator("#means")).to_be_visible()
+    shown(page).locator("#step-through").click()
+    shown(page).locator("#sample").select_option("0")
+    expect(shown(page).locator("#means")).to_be_hidden()

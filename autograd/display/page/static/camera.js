@@ -1,6 +1,7 @@
 // Pan, zoom and fit, by mouse, touch or buttons.
 
 export const READABLE = 0.6; // a view that would fit only below this scale starts zoomed in
+export const LEGIBLE = 0.35; // with an effort
 const MARGIN = 12;
 const LARGEST = 1.7;
 

@@ -206,6 +206,7 @@ export class Diagram {
   update(beat, amounts, chosen) {
     const { frame, at, sample, lit } = beat;
     this.sample = sample ?? -1;
+    this.element.classList.toggle("means", sample === null && data.samples.length > 1);
     layers.forEach((layer, n) =>
       this.updateWeights(
         n,

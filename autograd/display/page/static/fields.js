@@ -3,10 +3,12 @@
 import { byBirth, data, leaves, unpacked } from "./data.js";
 import { byId, html } from "./dom.js";
 import { numberText } from "./format.js";
+import { host, tellHost } from "./host.js";
 import { leafName, network } from "./network.js";
 
 const MOST_FIELDS = 400; // any other leaf, and each in a network, gets its field when it is chosen
 const PIXELS_A_NOTCH = 6;
+const hostsTicks = new Map(host.ticks);
 
 /** What one arrow key adds: a tenth for numbers such as 2 and 0, and less for small ones. @param {number} x */
 export function notchFor(x) {
@@ -50,8 +52,13 @@ export class Fields {
     const tick = /** @type {HTMLInputElement} */ (
       html("input", { type: "checkbox", title: `Let Descend move ${name}` })
     );
-    tick.checked = this.descending.has(leaf);
-    tick.onchange = () => (tick.checked ? this.descending.add(leaf) : this.descending.delete(leaf));
+    const takeTick = () => (tick.checked ? this.descending.add(leaf) : this.descending.delete(leaf));
+    tick.checked = hostsTicks.get(name) ?? this.descending.has(leaf);
+    takeTick();
+    tick.onchange = () => {
+      takeTick();
+      tellHost({ tick: [name, tick.checked] });
+    };
     byId("fields").append(html("span", { class: "field" }, label, input, tick));
     this.inputs.set(leaf, input);
     return input;

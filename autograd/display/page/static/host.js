@@ -2,9 +2,9 @@
 // in for both: it gives them in the frame's name, and is told of each change.
 
 const PREFIX = "stepgrad:";
-const isHosted = window.parent !== window && window.name.startsWith(PREFIX);
+export const isHosted = window.parent !== window && window.name.startsWith(PREFIX);
 
-/** @type {{address?: string, kept?: Record<string, string>}} */
+/** @type {{address?: string, ticks?: [string, boolean][], kept?: Record<string, string>}} */
 export const host = isHosted ? JSON.parse(window.name.slice(PREFIX.length)) : {};
 
 /** @param {object} news */

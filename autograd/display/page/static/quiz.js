@@ -6,7 +6,7 @@ import { data } from "./data.js";
 import { byId, html, inputById } from "./dom.js";
 import { numberText } from "./format.js";
 import { takeWeights } from "./frame.js";
-import { keep, kept } from "./host.js";
+import { isHosted, keep, kept } from "./host.js";
 import { mark } from "./marking.js";
 import { amount, placed, workingTable } from "./maths.js";
 import { WHOLE } from "./places.js";
@@ -193,6 +193,7 @@ export class Quiz {
     if (this.saidAt !== this.where) byId("feedback").textContent = inputById("answer").value = "";
     byId("welcome").hidden = round.results.length > 0 && here() > questions[0].stop;
     byId("progress").textContent = waiting ? `Question ${round.results.length + 1} of ${questions.length}` : "Finished";
+    byId("practice").hidden = !(isHosted && this.progress.numbers);
     byId("ask").hidden = !asking;
     byId("to-question").hidden = asking || !waiting;
     byId("question").textContent = asking ? (waiting?.prompt ?? "") : "";

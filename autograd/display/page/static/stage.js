@@ -1,6 +1,6 @@
 // Showing the state: the picture on the stage, and the panels around it.
 
-import { Camera, READABLE } from "./camera.js";
+import { Camera, LEGIBLE, READABLE } from "./camera.js";
 import { data, isLeaf, isLiteral, nodes, root } from "./data.js";
 import { Diagram } from "./diagram.js";
 import { byId, html, inputById } from "./dom.js";
@@ -202,6 +202,9 @@ export function refit() {
     return camera.fit();
   }
   // A big network is shown whole, unless the screen is so small that nothing could be read.
-  camera.fit(stage.scene ? READABLE : byId("stage").clientWidth < 900 ? 0.55 : undefined);
+  const least = stage.scene ? READABLE : byId("stage").clientWidth < 900 ? 0.55 : undefined;
+  // So is a finished pass, or its root would be off the edge of a phone.
+  camera.fit();
+  if (!stage.scene || state.position !== end || camera.scale < LEGIBLE) camera.fit(least);
   follow(false);
 }
