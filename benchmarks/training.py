@@ -113,9 +113,9 @@ def with_jax(sizes, activation, loss, X, y, batch):
     return lambda epochs: jax.block_until_ready(run(start, batches, epochs))
 
 
-def pendulum(sin, length, angle):
+def pendulum(sin, length, angle, steps=1000):
     speed = 0.0
-    for _ in range(1000):
+    for _ in range(steps):
         speed = speed - 0.0981 / length * sin(angle)
         angle = angle + 0.01 * speed
     return angle
@@ -158,8 +158,19 @@ def trainer(work, engine):
     return {"jax": with_jax, "torch": with_torch}[engine](*settings)
 
 
+def first_call_on_a_chain(steps):
+    from autograd import Value, jit, sin
+
+    length = Value(1.0)
+    jit(lambda angle: pendulum(sin, length, angle, 1), [length]).backward([0.5])  # the imports
+    compiled = jit(lambda angle: pendulum(sin, length, angle, steps), [length])
+    return seconds(lambda: compiled.backward([0.5]), 1)
+
+
 def measure(work, engine):
     """Prints the time of a step, and the time that the first call takes beyond its steps."""
+    if work == "chain":
+        return print(first_call_on_a_chain(int(engine)))
     if engine == "plain":
         sys.modules["llvmlite"] = None
     if work == PENDULUM:
@@ -188,6 +199,8 @@ def main():
         )
     header = ["native", "without `fast`", "JAX `scan`", "PyTorch", "native over JAX", "target"]
     table(["a step of", *header, "first call: native", "without `fast`", "JAX"], rows)
+    short, long = (in_fresh_process(__file__, "chain", steps) for steps in ("1000", "10000"))
+    print(f"\nOn a chain 10 times as long, the first call takes {long / short:.1f} times as long.")
 
 
 if __name__ == "__main__":

@@ -130,9 +130,9 @@ class Descent:
         try:
             while done < len(sums):
                 part = batches.part(done, done + at_once)
-                means = () if due else self._at_once(part)
-                if count := len(means):
-                    sums[done : done + count] = means * part.sizes[:count]
+                losses = () if due else self._at_once(part)
+                if count := len(losses):
+                    sums[done : done + count] = losses
                 else:
                     rows = order[part.starts[0] :][: part.sizes[0]]
                     sums[done] = self._step_by_step(rows, first + done // self._steps, due)
@@ -142,7 +142,7 @@ class Descent:
             self._record((whole.sum(axis=1) / self.rows).tolist())
 
     def _at_once(self, batches: Batches) -> Array:
-        """The mean loss of each step that was taken. It stops before one that is not finite."""
+        """The summed loss of each step taken. It stops before one that is not finite."""
         from nn.lowering import lowered
 
         rule = self._lowered = self._lowered or lowered(self.optimizer)
@@ -156,13 +156,13 @@ class Descent:
                 return np.zeros(0), *before, weights
             return rule.train(program, table, batches.part(0, steps), weights, before[1])
 
-        means, trained, state, found = first(len(batches.sizes))
-        if len(means) < len(batches.sizes):
-            means, trained, state, found = first(len(means))
-        if len(means):
+        losses, trained, state, found = first(len(batches.sizes))
+        if len(losses) < len(batches.sizes):
+            losses, trained, state, found = first(len(losses))
+        if len(losses):
             self.weights, self.optimizer._state, self._found = trained, state, found
-            self._good = lambda: first(len(means) - 1)[1:3]
-        return means
+            self._good = lambda: first(len(losses) - 1)[1:3]
+        return losses
 
     # --- Around the user's code ---
 

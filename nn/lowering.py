@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,14 @@ __all__ = ["Batches", "Lowered", "batches_of", "lowered"]
 
 def batches_of(order: NDArray[np.int64], count: int, rows: int, size: int) -> Batches:
     """The steps of `count` epochs. `order` has the rows of each, or one order for them all."""
+    return Batches(order, *_starts_and_sizes(count, rows, size, len(order) > rows))
+
+
+@functools.lru_cache(maxsize=1)  # a long run asks for the same again and again
+def _starts_and_sizes(count: int, rows: int, size: int, shuffled: bool) -> tuple[Any, Any]:
     within = np.arange(0, rows, size)
-    starts = np.arange(count)[:, None] * (rows if len(order) > rows else 0) + within
-    return Batches(order, starts.ravel(), np.tile(np.minimum(size, rows - within), count))
+    starts = np.arange(count)[:, None] * (rows if shuffled else 0) + within
+    return starts.ravel(), np.tile(np.minimum(size, rows - within), count)
 
 
 def lowered(optimizer: Optimizer) -> Lowered | None:

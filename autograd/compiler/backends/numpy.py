@@ -135,7 +135,7 @@ class Program:
         if group.op is ops.TOTAL:
             self._call(np.add.reduce, self._read(operands), 1, None, out)
         elif group.op is ops.TAKE:
-            self._take(operands[:, :-1], self._read(operands[:, -1]), out)
+            self._take(operands[:, :-1], operands[:, -1], out)
         elif group.op is not ops.DOT:
             self._call(on_arrays(group.op), *map(self._read, operands.T), out)
         elif group.matrix:
@@ -146,18 +146,22 @@ class Program:
             self._call(_dot, self._read(xs), self._read(ys), out)
             self._add_bias(operands[:, -1], out)
 
-    def _take(self, values: Any, index: Array, out: Array) -> None:
+    def _take(self, values: Any, index_slots: Any, out: Array) -> None:
         vary, count = self._varies[values].any(), values.shape[1]
+        distinct, which = np.unique(index_slots, return_inverse=True)  # a table's row shares one
+        index, starts = self._read(distinct), np.arange(len(values))[:, None] * count
         source = self._read(values) if vary else self._address[values]
         rows, samples = np.arange(len(values))[:, None], np.arange(self._samples)
 
         def take() -> None:
-            chosen = _positions(index, count)
+            positions = _positions(index, count)
+            chosen = np.minimum(positions, count - 1)[which]
             if vary:
-                found = source[rows, chosen % count, samples]
+                out[...] = source[rows, chosen, samples]
             else:  # only the chosen numbers are read
-                found = self._tables[False][source[rows, chosen % count], 0]
-            out[...] = np.where(chosen < count, found, np.nan)
+                self._tables[False].take(source.take(starts + chosen), None, out, "clip")
+            if (is_bad := positions == count).any():
+                out[is_bad[which]] = np.nan
 
         self._call(take)
 

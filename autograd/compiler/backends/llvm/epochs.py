@@ -44,7 +44,7 @@ class Batches(NamedTuple):
 class Outcome(NamedTuple):
     """If a step was not finite, `losses` ends before it, and the rest is spoilt."""
 
-    losses: Array
+    losses: Array  # the sum over each batch
     weights: Array
     state: Array  # a row for each of the rule's states
     shared: Array
@@ -107,7 +107,7 @@ def _training(
         rows = (sizes + step).load(INTEGER)
         write_batch(f, program, rows, order + (starts + step).load(INTEGER), table, table)
         share = f.constant(1) / rows.cast("sitofp", FLOAT)
-        (losses + step).store(sums.load() * share)
+        (losses + step).store(sums.load())
         zero = update.write(share, lanes if in_vectors else 1) + sums.load() * 0
         done.now = zero.equals(0).choose(steps, step)
     return f.finish(done.now)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import llvmlite.binding as llvm
 
@@ -28,29 +28,36 @@ def host() -> Target:
     return target_with(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
-def prepared(text: str, target: Target, optimize: bool = True) -> tuple[Any, Any]:
+# How hard LLVM works. Our loops are in vectors already, and gain nothing from more than tidying.
+Effort = Literal["none", "tidy", "full"]
+
+
+def prepared(text: str, target: Target, effort: Effort = "tidy") -> tuple[Any, Any]:
     """LLVM's module, and its description of the machine."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(target.triple).create_target_machine(
-        target.cpu, target.features, opt=2 if optimize else 0, jit=True
+        target.cpu, target.features, opt=0 if effort == "none" else 2, jit=True
     )
     module = llvm.parse_assembly(text)
     module.triple, module.data_layout = target.triple, str(machine.target_data)
-    if optimize:
-        options = llvm.create_pipeline_tuning_options(speed_level=2)
-        # Our loops are in vectors already, and unrolling them would only slow the compiling down.
-        options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
-        builder = llvm.create_pass_builder(machine, options)
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.slp_vectorization = True  # it puts one sample's like neurons side by side
+    builder = llvm.create_pass_builder(machine, options)
+    if effort == "full":
         builder.getModulePassManager().run(module, builder)
+    elif effort == "tidy":
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()  # a `Variable` moves from memory into a register
+        passes.run(module, builder)
     return module, machine
 
 
 class Code:
     """A module's function `run`. Its address is good for as long as this object lives."""
 
-    def __init__(self, text: str, target: Target, optimize: bool = True) -> None:
-        self._engine = llvm.create_mcjit_compiler(*prepared(text, target, optimize))
+    def __init__(self, text: str, target: Target, effort: Effort = "tidy") -> None:
+        self._engine = llvm.create_mcjit_compiler(*prepared(text, target, effort))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address("run")
 

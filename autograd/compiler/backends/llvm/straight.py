@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from autograd.compiler.backends.llvm.arithmetic import OPERATIONS
 from autograd.compiler.backends.llvm.kernels import Kernel
-from autograd.compiler.backends.llvm.machine import Code, Target
+from autograd.compiler.backends.llvm.machine import Code, Effort, Target
 from autograd.compiler.backends.llvm.plan import Plan
 from autograd.compiler.backends.llvm.writer import Register
 from autograd.compiler.tape import Instruction, Tape
@@ -37,8 +37,9 @@ class Straight(Plan):
         for n, slot in enumerate(tape.results):
             self._results.setdefault(slot, []).append(self.results + n)
         self._kept = self.reserve(len(tape.instructions)) - tape.given
+        effort: Effort = "full" if len(pieces) == 1 else "none"
         for n, piece in enumerate(pieces):
-            self.each_tile.append((Code(self._write(n, piece), target, len(pieces) == 1), ()))
+            self.each_tile.append((Code(self._write(n, piece), target, effort), ()))
 
     def _write(self, number: int, piece: list[tuple[int, Instruction]]) -> str:
         tape, k = self.tape, Kernel(1)
