@@ -356,3 +356,6 @@ def test_means_over_the_samples_are_called_means(visit):
     shown(page).locator("#step-through").click()
     shown(page).locator("#sample").select_option("0")
     expect(shown(page).locator("#means")).to_be_hidden()
+    choose(page, "Why does it not learn?")  # with two inputs, pictures cover the numbers
+    expect(shown(page).locator(".tiles").first).to_be_visible()
+    expect(shown(page).locator("#means")).to_be_hidden()
