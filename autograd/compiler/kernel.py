@@ -64,16 +64,16 @@ class Kernel:
 
         Without masks a closed gate multiplies by 0. That is right unless it meets inf or NaN.
         """
-        runner = self.gradients
-        backend = runner.choose(len(table))
-        if len(table) == 1 and backend is runner.python:
+        runner, rows = self.gradients, len(table)
+        backend = runner.choose(rows)
+        if rows == 1 and backend is runner.python:
             results = runner.python.one_row(table.tolist()[0], weights.tolist())
             if math.isfinite(sum(results)):
                 return np.array(results), True
         elif math.isfinite((sums := backend(table, weights)).dot(sums)):
-            sums /= len(table)
+            sums /= rows
             return sums, True
-        means = self._careful(table, weights) / len(table)
+        means = self._careful(table, weights) / rows
         finite = bool(np.isfinite(means).all())
         self._has_needed_masks |= finite
         return means, finite

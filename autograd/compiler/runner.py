@@ -70,22 +70,34 @@ class Runner:
         if len(backends) == 1:
             self._few_rows = math.inf if backends == ("python",) else 0
         self._may_be_native = "native" in backends
-        # Both are by whether the code is for one row.
-        self._programs: dict[bool, Program] = {}
-        self._spent = {True: 0.0, False: 0.0}
+        self._programs: dict[bool, Program] = {}  # by whether the code is for one row
+        self._spent = 0.0  # without machine code, since the last compiling
+        # A choice stands until the number of rows changes, or until so much has been spent.
+        self._chosen: Backend = self.python
+        self._rows, self._a_call, self._until = -1, 0.0, math.inf
 
     def __call__(self, table: Array, weights: Array) -> Array:
         return self.choose(len(table))(table, weights)
 
     def choose(self, rows: int) -> Backend:
         """The back end for one call, which counts towards repaying the native one."""
+        self._spent += self._a_call
+        if rows != self._rows or self._spent >= self._until:
+            self._choose_afresh(rows)
+        return self._chosen
+
+    def _choose_afresh(self, rows: int) -> None:
+        self._a_call, self._until = 0.0, math.inf
         if program := self.native(rows):
-            return program
-        in_python = rows <= self._few_rows
-        self.ran = "python" if in_python else "numpy"
-        if self._may_be_native:
-            self._spent[self._is_straight(rows)] += self._seconds(rows)
-        return self.python if in_python else self._numpy
+            self._chosen = program
+        else:
+            in_python = rows <= self._few_rows
+            self.ran, self._chosen = (
+                ("python", self.python) if in_python else ("numpy", self._numpy)
+            )
+            if self._may_be_native:
+                self._a_call, self._until = self._seconds(rows), self._price(rows)
+        self._rows = rows
 
     def native(self, rows: int, calls: int = 1) -> Program | None:
         """Machine code, if the calls so far and the `calls` that are sure to come repay it."""
@@ -93,13 +105,16 @@ class Runner:
             return None
         straight = self._is_straight(rows)
         if straight not in self._programs:
-            price = NATIVE_START + straight * STRAIGHT_OPERAND * self.tape.size
-            work = self._spent[straight] + calls * self._seconds(rows)
-            if work < REPAID * price and len(self._backends) > 1:
+            work = self._spent + calls * self._seconds(rows)
+            if work < self._price(rows) and len(self._backends) > 1:
                 return None
-            self._programs[straight] = self._compile(straight)
-        self.ran = "native"
+            self._programs[straight], self._spent = self._compile(straight), 0.0
+        self.ran, self._rows = "native", -1
         return self._programs[straight]
+
+    def _price(self, rows: int) -> float:
+        """The work that repays compiling."""
+        return REPAID * (NATIVE_START + self._is_straight(rows) * STRAIGHT_OPERAND * self.tape.size)
 
     def _is_straight(self, rows: int) -> bool:
         return rows == 1 and False not in self._programs and self.tape.size <= LONGEST_STRAIGHT
