@@ -157,6 +157,9 @@ def matrix_product(lanes: int, height: int, over_samples: bool) -> str:
                 Variable(zero if over_samples else biases.place(i).load().repeated(lanes))
                 for i in block
             ]
+            for i in block if over_samples else ():
+                for ahead in range(7, max(8, lanes), 8):  # they come while the sums are made
+                    (c_rows.place(i) + j + ahead).prefetch()
             with k.loop(depth) as n:
                 b, column = (b_start + b_rows[n]).load(k.numbers), a_columns[n]
                 for total, start in zip(sums, starts):

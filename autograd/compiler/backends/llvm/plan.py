@@ -20,7 +20,8 @@ from autograd.compiler.tape import Tape
 
 TILE = 64  # samples at a time, so that their rows stay in the processor's cache
 MOST_NUMBERS = 1 << 21  # a long tape gets a smaller tile, down to one vector
-HEIGHT = 6  # rows of a matrix product at a time: their sums take 12 of x86's 16 vector registers
+# Rows of a matrix product at a time. Each takes two vector registers: x86 has 16, or 32 if wide.
+HEIGHT, WIDE_HEIGHT = 6, 8
 COLUMNS = 48  # of a weight gradient at a time, for the cache again
 LINE = 8  # numbers in a line of the cache
 
@@ -164,8 +165,8 @@ class InTiles(Plan):
 
     def _matrix_product(self, over_samples: bool, size: int, *lists: Places) -> None:
         """In blocks of nearly equal height, since a low one leaves the processor waiting."""
-        rows = len(lists[0])
-        height, taller = divmod(rows, -(-rows // HEIGHT))
+        rows, most = len(lists[0]), WIDE_HEIGHT if self.target.lanes == 16 else HEIGHT
+        height, taller = divmod(rows, -(-rows // most))
         split = taller * (height + 1)
         for each, part in ((height + 1, slice(split)), (height, slice(split, rows))):
             by_row = [items[part] for items in lists[:3]]

@@ -144,6 +144,11 @@ class Register:
     def store(self, number: Register) -> None:
         self.function.line(VOID, f"store {number}, {self}, align 1")
 
+    def prefetch(self) -> None:
+        """A hint to bring this place into the cache. It is harmless at any address."""
+        hints = (self.function.constant(n, SHORT) for n in (0, 3, 1))  # to read, nearest, data
+        self.function.call(VOID, "llvm.prefetch.p0", self, *hints)
+
 
 class Variable:
     """A register is written once. This can be written again, as in a loop."""
