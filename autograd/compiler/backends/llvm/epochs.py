@@ -95,9 +95,9 @@ def _training(
     shared: int,
     instructions: tuple[Instruction, ...],
     results: tuple[int, ...],
-    in_vectors: bool,
+    in_tiles: bool,
 ) -> str:
-    """A vector cannot be read quickly from numbers that were just written one by one."""
+    """One sample's gradients are written one by one, and a wide vector of them is slow to read."""
     rule = Tape(inputs, shared, list(instructions), list(results))
     f = Function("run", [POINTER, INTEGER, INTEGER, *[POINTER] * 8], returns=INTEGER)
     program, steps, count, sums, table, order, starts, sizes, losses, state, numbers = f.arguments
@@ -108,7 +108,7 @@ def _training(
         write_batch(f, program, rows, order + (starts + step).load(INTEGER), table, table)
         share = f.constant(1) / rows.cast("sitofp", FLOAT)
         (losses + step).store(sums.load())
-        zero = update.write(share, lanes if in_vectors else 1) + sums.load() * 0
+        zero = update.write(share, lanes if in_tiles else 4) + sums.load() * 0
         done.now = zero.equals(0).choose(steps, step)
     return f.finish(done.now)
 
@@ -132,8 +132,7 @@ class _Update:
                 once[slot] = OPERATIONS[op](*(once[each] for each in operands))
         whole = self.count & -lanes
         zero = self._for_each(once, share, self.count.like(0), whole, lanes)
-        if lanes > 1:
-            zero += self._for_each(once, share, whole, self.count, 1)
+        zero += self._for_each(once, share, whole, self.count, 1)
         for n, slot in enumerate(rule.results[rule.inputs - 1 :]):
             (self.numbers + n).store(once[slot])
         return zero
