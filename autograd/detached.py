@@ -19,6 +19,9 @@ class Cut:
     complete: bool
 
 
+NO_LOSS = Cut((), complete=True)
+
+
 def note_cut(leaf: Any, behind: Any) -> None:
     found = [behind]
     for each in found:
@@ -31,3 +34,9 @@ def note_cut(leaf: Any, behind: Any) -> None:
 def cut_of(leaf: Any) -> Cut | None:
     """None unless `detach()` made this leaf."""
     return getattr(leaf, "_cut", None)
+
+
+def note_no_loss(leaf: Any) -> None:
+    """The result does not depend on this detached number, so no gradient is missing."""
+    if cut_of(leaf):
+        leaf._cut = NO_LOSS

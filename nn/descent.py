@@ -38,6 +38,7 @@ class Descent:
         losses: list[float],
     ) -> None:
         self.objective, self.optimizer, self.losses = objective, optimizer, losses
+        self._trained = list(optimizer.params)  # the user's code may change the optimizer's list
         self.rows = len(objective.table)
         self.size = min(batch_size or self.rows, self.rows)
         self._steps = -(-self.rows // self.size)  # in an epoch
@@ -63,6 +64,11 @@ class Descent:
 
     def run(self, most: int, sure: int) -> None:
         """At least one epoch, and at most `most`. The whole run has `sure` more, or longer."""
+        if self.optimizer.params != self._trained:
+            raise ValueError(
+                "the optimizer's params have changed during fit. To freeze or unfreeze weights, "
+                "call fit again with a new optimizer. The model has its weights so far"
+            )
         due = bool(self.report and self.report.is_due())
         program = self._program(sure * self._steps)
         most = self.report.epochs_alone(most) if self.report else most
@@ -108,7 +114,7 @@ class Descent:
         return total
 
     def _call_step(self, gradients: Array) -> None:
-        for parameter, gradient in zip(self.optimizer.params, gradients.tolist()):
+        for parameter, gradient in zip(self._trained, gradients.tolist()):
             parameter.grad = gradient
         self.optimizer.step()
         self.take_over(None)
@@ -168,10 +174,10 @@ class Descent:
 
     def hand_back(self) -> None:
         """Put the weights into the model."""
-        for parameter, data in zip(self.optimizer.params, self.weights.tolist()):
+        for parameter, data in zip(self._trained, self.weights.tolist()):
             parameter.data = data
         if self._found is not None:
-            note_last_gradients(self.optimizer.params, self._found[1:].tolist())
+            note_last_gradients(self._trained, self._found[1:].tolist())
 
     def take_over(self, held_out: Objective | None) -> None:
         """After the user's code has run, which may have changed the model or the optimizer."""

@@ -12,7 +12,9 @@ def to_torch(model: Module) -> Any:
     """An equal `torch.nn.Sequential`, in float64, from a `Neuron`, `Layer` or `MLP`."""
     layers = neurons_by_layer(model)
     if not layers:
-        raise TypeError(f"to_torch takes a Neuron, Layer or MLP, got a {type(model).__name__}")
+        raise TypeError(
+            f"to_torch takes a Neuron, Layer or MLP of nn's own, got a {type(model).__name__}"
+        )
     try:
         import torch
         import torch.fx

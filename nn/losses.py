@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
+from autograd.detached import note_no_loss
 from autograd.engine import Value
 from autograd.functions import (
     Scalar,
@@ -80,7 +81,8 @@ def cross_entropy(output: Any, target: Any) -> Any:
     """
     output = _items(output)
     if any(map(_is_list, output)):
-        return _mean([cross_entropy(*each) for each in _matched(output, _items(target))])
+        places = _matched(output, _items(target), "A sequence needs a target at each place")
+        return _mean([cross_entropy(*each) for each in places])
     logits, targets = _as_list(output), _as_list(target)
     if len(logits) < 2:
         raise ValueError(
@@ -115,7 +117,8 @@ def _shifted(logits: list[Scalar]) -> list[Scalar]:
     if not logits:
         raise ValueError("expected at least one logit, got none")
     top = _largest(logits)
-    top = top.detach() if isinstance(top, Value) else top
+    if isinstance(top, Value):
+        note_no_loss(top := top.detach())
     return [z - top for z in logits]
 
 
@@ -144,14 +147,15 @@ def _pairs(output: Any, target: Any) -> list[tuple[Any, Any]]:
     outputs, targets = _items(output), _items(target)
     if any(map(_is_list, outputs + targets)):
         return [pair for each in _matched(outputs, targets) for pair in _pairs(*each)]
-    return _matched(_as_list(outputs), _as_list(targets))
+    hint = "For a class's number, use nn.cross_entropy" if len(targets) == 1 < len(outputs) else ""
+    return _matched(_as_list(outputs), _as_list(targets), hint)
 
 
-def _matched(outputs: list[Any], targets: list[Any]) -> list[tuple[Any, Any]]:
+def _matched(outputs: list[Any], targets: list[Any], hint: str = "") -> list[tuple[Any, Any]]:
     if len(outputs) != len(targets) or not outputs:
         raise ValueError(
             f"expected a target for each output, got {len(outputs)} outputs and "
-            f"{len(targets)} targets"
+            f"{len(targets)} targets{hint and '. '}{hint}"
         )
     return list(zip(outputs, targets))
 

@@ -48,7 +48,7 @@ class Objective:
             return result
 
         self._penalty = shared = functools.partial(penalty, model.parameters()) if penalty else None
-        self._eager = Eager(one_sample, trained, shapes, shared)
+        self._eager = Eager(one_sample, list(trained), shapes, shared)
         self._backends = backends
         self._surroundings: Surroundings | None = None
         try:

@@ -98,8 +98,8 @@ def load(path: str | os.PathLike[str], into: Module | None = None) -> Any:
     model = rebuilt if into is None else into
     if model is None:
         raise ValueError(
-            f"{path} holds a module or an activation of your own. Make an instance, and call "
-            "load(path, into=instance)"
+            f"{path} holds an Embedding, or a module or an activation of your own. Make an "
+            "instance, and call load(path, into=instance)"
         )
     if rebuilt and architecture(model) not in (None, architecture(rebuilt)):
         raise ValueError(f"{path} holds {rebuilt!r:.200}, which differs from {model!r:.200}")

@@ -241,4 +241,8 @@ def predict(model: Module, X: Any, *, backend: str | None = None) -> Array:
         outputs = runner.outputs(table, runner.weights())
     except BadRow as bad:
         raise bad.located({"X": X}, shapes) from bad.__cause__
+    except (TypeError, ValueError) as error:
+        if shapes == ((),):
+            error.add_note("Each number in X is a sample here. For one sample, write [X].")
+        raise
     return outputs[:, 0] if runner.shape in ((), (1,)) else outputs.reshape(-1, *runner.shape)

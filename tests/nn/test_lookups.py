@@ -260,3 +260,50 @@ def test_a_faulty_sequence_is_pointed_at(X, words):
 def test_a_plain_net_given_pictures_says_to_flatten_them():
     with pytest.raises(ValueError, match="Flatten each sample"):
         nn.fit(nn.MLP(4, [1]), np.zeros((3, 2, 2)), [0, 1, 0])
+
+
+def test_a_forgotten_loss_or_pair_of_brackets_gets_a_hint():
+    with pytest.raises(ValueError, match=r"3 outputs and 1 targets. .* use nn.cross_entropy"):
+        nn.fit(nn.Embedding(3, 3), [0, 1], [1, 2])
+    with pytest.raises(TypeError, match=r"For one sample, write \[X\]"):
+        nn.predict(Pairs(), [0, 1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("rate", "size", "kinds"), [(0.3, 4, []), (0.1, 1, []), (1e-5, 8, ["stalled"])]
+)
+def test_a_table_that_could_learn_one_batch_by_heart_is_not_stalled(rate, size, kinds, seed):
+    text = [".aeilmnov".index(c) for c in ".emma.olivia.ava.mia.amelia.ella.lila.leo.noa.milo."]
+    model, rng = nn.Embedding(9, 9, seed=0), np.random.default_rng(seed)
+    with watch(model) as run:
+        for _ in range(300):
+            places = rng.integers(len(text) - 1, size=size)
+            loss = sum(nn.cross_entropy(model(text[n]), text[n + 1]) for n in places) / size
+            model.zero_grad()
+            loss.backward()
+            for p in model.parameters():
+                p.data -= rate * p.grad
+    assert [each.kind for each in run.findings if each.severity == "problem"] == kinds
+
+
+def test_a_second_softmax_is_found_after_a_table_but_attention_is_none():
+    def problems(loss):
+        model = nn.Embedding(3, 3, seed=0)
+        with watch(model) as run:
+            nn.fit(model, [0, 1, 2], [1, 2, 0], loss=loss, epochs=30)
+        return [each.kind for each in run.findings if each.severity == "problem"]
+
+    def attending(logits, target):
+        mixed = dot(nn.softmax(logits), logits)
+        return nn.cross_entropy([z * mixed for z in logits], target)
+
+    assert problems(lambda logits, y: nn.cross_entropy(nn.softmax(logits), y)) == ["loss"]
+    assert problems(attending) == []
+
+
+def test_the_shift_inside_a_softmax_gets_no_blame():
+    a, b = leaves(1e200, 2)
+    assert [each.node.op.name for each in diagnose(nn.cross_entropy([a * a, b], 0))] == ["mul"]
+    a.data = 1.0
+    assert "detach" not in str(explain(nn.cross_entropy([a, b], 0), b))

@@ -4,6 +4,7 @@ import copy
 import pickle
 import signal
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -221,3 +222,25 @@ def test_a_rule_is_pure_and_gives_the_same_on_values_and_arrays():
     on_values, _ = optimizer._rule(Value(1.0), Value(2.0), (Value(1), Value(0.2), Value(0.004)))
     assert [on_arrays[0], on_values.data] == pytest.approx([0.9, 0.9])
     assert optimizer._state is None and state[1] == 0.2
+
+
+@pytest.mark.parametrize("backend", ["numpy", "native"])
+@pytest.mark.parametrize("change", [list.reverse, list.pop, lambda params: params.pop(0)])
+def test_a_callback_that_changes_what_is_trained_is_refused_and_spoils_nothing(change, backend):
+    def train(epochs, callback):
+        model = nn.MLP(2, [1], seed=0)
+        optimizer = nn.SGD(model.parameters(), lr=0.01)
+        with pytest.raises(ValueError, match="params have changed") if callback else nullcontext():
+            nn.fit(
+                model,
+                [[1, 2], [3, -1]],
+                [1, 0],
+                optimizer=optimizer,
+                epochs=epochs,
+                every=5,
+                backend=backend,
+                callback=callback and (lambda *_: callback(optimizer.params) and False),
+            )
+        return [p.data for p in model.parameters()]
+
+    assert train(10, change) == train(5, None)

@@ -11,6 +11,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.steps import BackwardPass
 from autograd.capture.recognition import named
 from autograd.capture.recorder import Failure
+from autograd.detached import NO_LOSS, cut_of
 from autograd.engine import Value
 
 _KEEP_POSITIVE = (
@@ -34,9 +35,12 @@ def check(record: BackwardPass) -> list[Fact]:
     )
     harmed = not (finite[graph.root] and all(map(isfinite, record.grads)))
 
+    # Softmax's shift is a copy of its largest logit, and the trouble begins at the original.
+    broken = [i for i in sound if not finite[i] and cut_of(graph.values[i]) is not NO_LOSS]
+
     facts = []
     for kind, is_kind in (("nan", isnan), ("inf", lambda x: not isnan(x))):
-        origins = [i for i in sound if not finite[i] and is_kind(graph.values[i].data)]
+        origins = [i for i in broken if is_kind(graph.values[i].data)]
         for group in by_line(graph, origins):
             harmful = [i for i in group if matters[i] and (harmed or kind == "nan")]
             first = (harmful or group)[0]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 from autograd import ops
 from autograd.analysis.diagnose.zeros import zero_labels
@@ -12,6 +13,7 @@ from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.structure.network import Neuron
 from autograd.analysis.training.evidence import Evidence, RunFact
+from autograd.engine import Value
 
 RANGES = {"tanh": (-1.0, 1.0), "sigmoid": (0.0, 1.0), "ReLU": (0.0, math.inf)}
 MOST_PASSES = 12
@@ -62,27 +64,48 @@ def loss(run: Evidence) -> list[RunFact]:
 
 
 def _softmax_twice(graph: Graph) -> tuple[int, str] | None:
-    """Exponentials of numbers that came from exponentials, with no log between."""
-    structure = graph.structure
-    if not structure.network or len(last := structure.network.layers[-1]) < 2:
+    network = graph.structure.network
+    twice = _after_a_layer(graph, network.layers[-1]) if network else _of_probabilities(graph)
+    if not twice:
+        return None
+    i, classes = twice
+    best = math.e / (math.e + classes - 1)
+    return i, (
+        "Softmax is applied twice: this takes the exponentials of numbers that are probabilities "
+        f"already. With {classes} classes the result can never pass {best:.2f}, so a "
+        f"cross-entropy stays above {-math.log(best):.2f}. Give the loss the network's own outputs."
+    )
+
+
+def _after_a_layer(graph: Graph, last: Sequence[Neuron]) -> tuple[int, int] | None:
+    """An exponential of a number that came from one, with no log between, and how many classes."""
+    if len(last) < 2:
         return None
     after = {f.out: 0 for neuron in last if (f := neuron.firings[0])}  # each with its exps so far
     for i in range(min(after, default=len(graph)), len(graph)):
         before = [after[j] for j in graph.operands[i] if j in after]
-        if before and i not in after and structure.samples.of[i] == 0:
+        if before and i not in after and graph.structure.samples.of[i] == 0:
             op = graph.values[i].op
             after[i] = 0 if op is ops.LOG else max(before) + (op is ops.EXP)
     once, twice = (
         [i for i, n in after.items() if n == k and graph.values[i].op is ops.EXP] for k in (1, 2)
     )
-    if len(once) < len(last) or len(twice) < len(last):
-        return None
-    best = math.e / (math.e + len(last) - 1)
-    return twice[0], (
-        "Softmax is applied twice: this takes the exponentials of numbers that are probabilities "
-        f"already. With {len(last)} classes the result can never pass {best:.2f}, so a "
-        f"cross-entropy stays above {-math.log(best):.2f}. Give the loss the network's own outputs."
-    )
+    return (twice[0], len(last)) if min(len(once), len(twice)) >= len(last) else None
+
+
+def _of_probabilities(graph: Graph) -> tuple[int, int] | None:
+    """The same in any other model. Attention has a softmax too, so only a shift may lie between."""
+    by_divisor: dict[Value, dict[Value, int]] = defaultdict(dict)
+    for i, node in enumerate(graph.values):
+        if node.op is ops.EXP:
+            p = node.operands[0]
+            p = p.operands[0] if p.op is ops.SUB else p
+            if p.op is ops.DIV and p.operands[0].op is ops.EXP:
+                by_divisor[p.operands[1]][p] = i
+    for found in by_divisor.values():
+        if len(found) > 1 and math.isclose(sum(p.data for p in found), 1):
+            return min(found.values()), len(found)
+    return None
 
 
 def _hinge_labels(graph: Graph) -> tuple[int, str] | None:

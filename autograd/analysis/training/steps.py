@@ -178,7 +178,7 @@ def stalled(run: Evidence) -> list[RunFact]:
     start, longest = run.by_node(run.frames[0].weights), max(update.length for update in updates)
     loss, grads = arithmetic.gradient(start)
     slope = math.hypot(*grads.values())
-    if not 0 < slope < math.inf:
+    if not 0 < slope < math.inf or arithmetic.loss(run.by_node(run.final)) < 0.75 * loss:
         return []
 
     def after(length: float) -> float:
@@ -186,7 +186,9 @@ def stalled(run: Evidence) -> list[RunFact]:
 
     best = longest
     reach = max(1, updates[0].size) / 4 if run.graph.structure.neurons.activations else math.inf
-    while best < reach and after(2 * best) < after(best):
+    # A table can learn one batch by heart, so the last of that batch's loss says nothing.
+    enough = -math.inf if run.steady else 0.1 * loss
+    while best < reach and enough < after(best) > after(2 * best):
         best *= 2
     gain = 0.9 if best < 10 * TOO_SMALL * longest else 0.98
     travelled = math.dist(list(start.values()), list(run.by_node(run.final).values()))
