@@ -11,7 +11,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.training.track import Frame, Pass, Track, compact
 from autograd.analysis.training.watcher import Watcher
 from autograd.capture.variables import Variables
-from autograd.compiler.eager import holding
+from autograd.compiler.eager import Eager, holding
 from autograd.compiler.tables import Array
 from autograd.engine import Value
 from autograd.origin import move_origins, position, user_instruction
@@ -46,9 +46,12 @@ class Report:
 
     def _first_pass(self, for_a_page: bool) -> Pass:
         rows = len(self._objective.table)
-        most = max(
-            4, min(MOST_ROWS, (FOR_A_PAGE if for_a_page else FOR_FINDINGS) // len(self._columns))
-        )
+        # A sequence uses each weight many times. An MLP's graph has up to 4 operands for each.
+        runner = self._objective.runner
+        nodes = () if isinstance(runner, Eager) else runner.trace.used
+        operands = sum(len(node.operands) for node in nodes)
+        products = max(len(self._columns), operands // 5)
+        most = max(4, min(MOST_ROWS, (FOR_A_PAGE if for_a_page else FOR_FINDINGS) // products))
         chosen = range(rows) if rows <= most else sorted(random.Random(0).sample(range(rows), most))
         return self._pass(chosen, self._start)
 
