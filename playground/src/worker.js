@@ -27,7 +27,8 @@ self.fetch = async (url, options) => {
     return response;
   } catch (error) {
     fail(/** @type {Error} */ (error));
-    throw error;
+    // The page now ends this worker. An exception could reach Pyodide before it is ready to catch one.
+    return new Promise(() => {});
   }
 };
 

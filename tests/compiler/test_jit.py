@@ -99,6 +99,7 @@ sinh = primitive("sinh", math.sinh, math.cosh)
         lambda w, x: Value(3.0),
     ],
 )
+@pytest.mark.filterwarnings("ignore:the primitive 'huber' runs in Python")
 def test_gates_detach_and_primitives_agree_with_the_eager_engine(f, back_end):
     w = Value(1.5)
     agrees_with_eager(lambda x: f(w, x), [w], [0.2, -1.0, 3.0])
