@@ -46,6 +46,7 @@ class Optimizer:
 
     def step(self) -> None:
         """Move each parameter by its `.grad`."""
+        self._check_state()
         w = np.array([p.data for p in self.params], dtype=float)
         g = np.array([p.grad for p in self.params], dtype=float)
         with np.errstate(all="ignore"):
@@ -55,6 +56,15 @@ class Optimizer:
     def zero_grad(self) -> None:
         for p in self.params:
             p.grad = 0.0
+
+    def _check_state(self) -> None:
+        """The state has a number for each of the weights that the first step met."""
+        for part in self._state if isinstance(self._state, tuple) else [self._state]:
+            if isinstance(part, np.ndarray) and len(part) != len(self.params):
+                raise ValueError(
+                    f"this optimizer's params have gone from {len(part)} to {len(self.params)} "
+                    "since its last step. To train other weights, make a new optimizer"
+                )
 
     def _decay(self, w: Array, g: Array) -> tuple[Array, Array]:
         """Weight decay, as the gradient of an L2 penalty."""

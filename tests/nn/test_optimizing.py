@@ -1,7 +1,7 @@
 import pytest
 
 from autograd import Value
-from nn import SGD, Adam, AdamW
+from nn import MLP, SGD, Adam, AdamW, fit
 
 # Five steps on w⁴ from w = 1.5, by the optimizers of PyTorch 2.13 in float64.
 CASES = [
@@ -33,3 +33,16 @@ def test_the_update_rules_are_pytorchs(optimizer, settings, expected):
 def test_impossible_settings_are_refused(make):
     with pytest.raises(ValueError):
         make(Value(1.0))
+
+
+@pytest.mark.parametrize(("optimizer", "settings"), [(Adam, {}), (SGD, {"momentum": 0.9})])
+def test_a_weight_added_after_a_step_gets_no_other_weights_momentum(optimizer, settings):
+    model = MLP(1, [1], seed=0)
+    first, second = model.parameters()
+    descent = optimizer([first], **settings)
+    descent.step()
+    descent.params.append(second)
+    with pytest.raises(ValueError, match="params have gone from 1 to 2"):
+        descent.step()
+    with pytest.raises(ValueError, match="params have gone from 1 to 2"):
+        fit(model, [[1], [2]], [1, 0], optimizer=descent)
