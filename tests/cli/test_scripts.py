@@ -156,12 +156,23 @@ def test_fits_own_passes_are_not_the_scripts(stepgrad):
         assert stepgrad("diagnose", source, "--call", "2")[0] == 2
 
 
-def test_a_closed_pipe_is_not_the_scripts_fault(tmp_path):
-    (tmp_path / "loud.py").write_text("while True: print('x' * 100)")
-    command = [sys.executable, "-m", "autograd", "diagnose", str(tmp_path / "loud.py")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("while True: print('x' * 100)", ""),
+        (
+            "from autograd import Value\n(Value(2.0) * 3).backward()",
+            "Stopped at call 1 of backward() in script.py.",
+        ),
+    ],
+)
+def test_a_closed_pipe_is_not_the_scripts_fault(tmp_path, source, said):
+    (tmp_path / "script.py").write_text(source)
+    command = [sys.executable, "-m", "autograd", "diagnose", "script.py"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        assert (process.stderr.read().strip(), process.wait()) == (said, 141)
 
 
 def test_an_engine_that_clears_its_gradients_itself_needs_no_zero_grad(stepgrad):

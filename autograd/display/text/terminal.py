@@ -13,8 +13,14 @@ _STYLES = {
 }
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Fail as `print` does. Rich would exit, which looks like the user's script giving up."""
+        raise BrokenPipeError
+
+
 def show(thing: object) -> None:
     text = Text(str(thing))
     for pattern, style in _STYLES.items():
         text.highlight_regex(pattern, style)
-    Console(force_jupyter=False, soft_wrap=True).print(text)
+    _Console(force_jupyter=False, soft_wrap=True).print(text)
