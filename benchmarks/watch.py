@@ -46,9 +46,13 @@ def on_ours():
     by_hand(nn.MLP, 100)
 
 
-def by_fit():
+def by_fit(epochs=6000):
     model = nn.MLP(2, [16, 16, 1], seed=0)
-    nn.fit(model, *moons(), loss=nn.hinge, epochs=6000, penalty=lambda w: 1e-4 * nn.l2(w))
+    nn.fit(model, *moons(), loss=nn.hinge, epochs=epochs, penalty=lambda w: 1e-4 * nn.l2(w))
+
+
+def by_a_longer_fit():
+    by_fit(30_000)
 
 
 def tiny(steps):
@@ -77,13 +81,15 @@ def main():
         ("on_micrograd", "50 steps on micrograd, 20 samples"),
         ("on_ours", "50 steps on stepgrad, 100 samples"),
         ("by_fit", "`fit`, 6,000 epochs"),
+        ("by_a_longer_fit", "`fit`, 30,000 epochs"),
     ]:
         times = [
             [in_fresh_process(__file__, work, way) for way in ("plain", "watched")]
-            for _ in range(2)
+            for _ in range(3)
         ]
         plain, watched = (min(column) for column in zip(*times))
-        rows.append([name, duration(plain), duration(watched), f"{watched / plain:.2f}×", "1.5×"])
+        target = "1.5×" if plain >= 1 else "none, below a second"
+        rows.append([name, duration(plain), duration(watched), f"{watched / plain:.2f}×", target])
     table(["two moons", "plain", "watched", "ratio", "target"], rows)
 
     from playwright.sync_api import sync_playwright
