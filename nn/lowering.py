@@ -14,7 +14,7 @@ from autograd.compiler.backends.llvm.program import Program
 from autograd.compiler.tables import Array
 from autograd.compiler.tape import Tape, flatten
 from autograd.engine import Value
-from nn.optimizing import Optimizer
+from nn.optimizing import Optimizer, is_own, parts_of
 
 __all__ = ["Batches", "Lowered", "batches_of", "lowered"]
 
@@ -36,12 +36,12 @@ def lowered(optimizer: Optimizer) -> Lowered | None:
     w: Any = Value(1.0)
     g: Any = Value(1.0)
     state = optimizer._state
-    leaves = [Value(1.0) for _ in _parts(state)]
+    leaves = [Value(1.0) for _ in parts_of(state)]
     new_w: Any
     new_w, new_state = optimizer._rule(w, g, _like(state, leaves))
-    if len(_parts(new_state)) != len(leaves):
+    if len(parts_of(new_state)) != len(leaves):
         return None
-    (own, shared), results = _split(state, leaves), _split(state, _parts(new_state))
+    (own, shared), results = _split(state, leaves), _split(state, parts_of(new_state))
     return Lowered(flatten([w, g, *own], shared, [new_w, *results[0], *results[1]])[0])
 
 
@@ -53,27 +53,18 @@ class Lowered:
         self, program: Program, table: Array, batches: Batches, weights: Array, state: Any
     ) -> tuple[Array, Array, Any, Array]:
         """The steps' losses; then the weights, the state, and the last loss with its gradient."""
-        own, shared = _split(state, _parts(state))
+        own, shared = _split(state, parts_of(state))
         done = self._rule.train(program, table, batches, weights, own, shared)
         rows, numbers = iter(done.state), iter(done.shared)
-        parts = [next(rows) if _is_own(old) else type(old)(next(numbers)) for old in _parts(state)]
+        parts = [next(rows) if is_own(old) else type(old)(next(numbers)) for old in parts_of(state)]
         return done.losses, done.weights, _like(state, parts), done.found
-
-
-def _parts(state: Any) -> list[Any]:
-    return list(state) if isinstance(state, tuple) else [] if state is None else [state]
 
 
 def _like(state: Any, parts: list[Any]) -> Any:
     return tuple(parts) if isinstance(state, tuple) else None if state is None else parts[0]
 
 
-def _is_own(part: Any) -> bool:
-    """An array has a number for each weight. A plain number is shared by them all."""
-    return isinstance(part, np.ndarray)
-
-
 def _split(state: Any, items: list[Any]) -> tuple[list[Any], list[Any]]:
     """Of one item for each part of the state: those for a weight's own parts, and the others."""
-    pairs = [(_is_own(part), item) for part, item in zip(_parts(state), items)]
+    pairs = [(is_own(part), item) for part, item in zip(parts_of(state), items)]
     return [item for own, item in pairs if own], [item for own, item in pairs if not own]

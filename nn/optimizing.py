@@ -59,8 +59,8 @@ class Optimizer:
 
     def _check_state(self) -> None:
         """The state has a number for each of the weights that the first step met."""
-        for part in self._state if isinstance(self._state, tuple) else [self._state]:
-            if isinstance(part, np.ndarray) and len(part) != len(self.params):
+        for part in parts_of(self._state):
+            if is_own(part) and len(part) != len(self.params):
                 raise ValueError(
                     f"this optimizer's params have gone from {len(part)} to {len(self.params)} "
                     "since its last step. To train other weights, make a new optimizer"
@@ -156,6 +156,15 @@ class AdamW(Adam):
 
     def _decay(self, w: Array, g: Array) -> tuple[Array, Array]:
         return w * (1 - self.lr * self.weight_decay), g
+
+
+def parts_of(state: Any) -> list[Any]:
+    return list(state) if isinstance(state, tuple) else [] if state is None else [state]
+
+
+def is_own(part: Any) -> bool:
+    """An array has a number for each weight. A plain number is shared by them all."""
+    return isinstance(part, np.ndarray)
 
 
 def _within(name: str, number: float, below: float = math.inf) -> float:
