@@ -162,7 +162,7 @@ def test_fits_own_passes_are_not_the_scripts(stepgrad):
         ("while True: print('x' * 100)", ""),
         (
             "from autograd import Value\n(Value(2.0) * 3).backward()",
-            "Stopped at call 1 of backward() in script.py.",
+            "Stopped at call 1 of backward() in script.py.\n",
         ),
     ],
 )
@@ -172,7 +172,7 @@ def test_a_closed_pipe_is_not_the_scripts_fault(tmp_path, source, said):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
         process.stdout.close()
-        assert (process.stderr.read().strip(), process.wait()) == (said, 141)
+        assert (process.stderr.read(), process.wait()) == (said, 141)
 
 
 def test_an_engine_that_clears_its_gradients_itself_needs_no_zero_grad(stepgrad):
