@@ -88,7 +88,7 @@ def main():
             for _ in range(3)
         ]
         plain, watched = (min(column) for column in zip(*times))
-        target = "1.5×" if plain >= 1 else "none, below a second"
+        target = "none, below a second" if work.endswith("fit") and plain < 1 else "1.5×"
         rows.append([name, duration(plain), duration(watched), f"{watched / plain:.2f}×", target])
     table(["two moons", "plain", "watched", "ratio", "target"], rows)
 
