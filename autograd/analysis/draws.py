@@ -22,18 +22,28 @@ SATURATED = 0.05  # of an activation's steepest slope: |s| > 2.2 for tanh, and 4
 NOISE = 1e-9  # a number below this has lost its digits, as 0.1 * 3 - 0.3 has
 FEWEST_PRACTICE, MOST_PRACTICE = 3, 24  # sets of new numbers in a quiz
 MOST_TRIES, MOST_EDGES = 150, 15_000  # in the search for those, so that a page comes at once
+MOST_LISTED = 1600  # combinations of numbers
+PATIENCE, TRIES_FOR_EACH = 1600, 20  # tries on one grid, and further ones for each fair draw so far
 _NOT_FINITE = "a number is not finite"
 
 
 def fair_draws(
     graph: Graph, ranges: Mapping[int, Range], wanted: int, seed: int
 ) -> list[BackwardPass]:
-    """The pass of each draw. All come from the coarsest grid that gives enough of them."""
-    rng, replay = random.Random(seed), Replay(graph)
+    """The pass of each draw. Whole numbers are used up first, then halves, and then tenths.
+
+    The order does not depend on how many are wanted, so one more draw leaves the others alone.
+    """
+    replay, seen = Replay(graph), set()
+    found, reasons = list[BackwardPass](), Counter[str]()
     for parts in (1, 2, 10):
         grids = [grid(*each, parts) for each in ranges.values()]
-        found, reasons = [], Counter[str]()
-        for numbers in _shuffled(grids, 1000 + 20 * wanted, rng):
+        for tries, numbers in enumerate(_shuffled(grids, random.Random(seed))):
+            if tries > PATIENCE + TRIES_FOR_EACH * len(found):
+                break
+            if numbers in seen:
+                continue
+            seen.add(numbers)
             record = backward_pass(replay.graph(dict(zip(ranges, numbers))))
             if reason := unfairness(record):
                 reasons[reason] += 1
@@ -98,13 +108,14 @@ def grid(low: float, high: float, parts: int) -> list[float]:
     return [float(x) for x in every if x % unit == 0 or len(x.normalize().as_tuple().digits) <= 2]
 
 
-def _shuffled(
-    grids: list[list[float]], most: int, rng: random.Random
-) -> Iterator[tuple[float, ...]]:
-    if math.prod(map(len, grids)) <= most:
+def _shuffled(grids: list[list[float]], rng: random.Random) -> Iterator[tuple[float, ...]]:
+    """Every combination once, or if there are too many to list, random ones without end."""
+    if math.prod(map(len, grids)) <= MOST_LISTED:
         every = list(itertools.product(*grids))
-        return iter(rng.sample(every, len(every)))
-    return iter(dict.fromkeys(tuple(map(rng.choice, grids)) for _ in range(most)))
+        yield from rng.sample(every, len(every))
+    else:
+        while True:
+            yield tuple(map(rng.choice, grids))
 
 
 def unfairness(record: BackwardPass) -> str:

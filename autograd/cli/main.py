@@ -20,6 +20,7 @@ from autograd.display.page import LIMIT
 from autograd.support.version import VERSION
 
 SECONDS_IN_A_DAY = 86_400  # the longest time limit, since a timer overflows on a huge one
+_NAMES_HELP = "the column of the class list that has the names, if that is unclear"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -136,7 +137,8 @@ def _parser() -> argparse.ArgumentParser:
     option = sub.add_argument
     option("formula", metavar="FORMULA", help='"n = w*x + b; o = tanh(n)"')
     option("values", nargs="*", metavar="NAME=LOW..HIGH", help="w=-3..3, or b=0.5 on every sheet")
-    option("--students", default="1", metavar="N|FILE", help="how many (1), or a name on each line")
+    option("--students", default="1", metavar="N|FILE", help="how many (1), or your class list")
+    option("--names", default="", metavar="COLUMN", help=_NAMES_HELP)
     option("--seed", type=int, default=0, help="the same seed gives the same sheets (0)")
     option(
         "-o", "--output", default="worksheets", metavar="FOLDER", help="to write to (worksheets)"

@@ -107,12 +107,11 @@ def test_names_come_from_a_file_and_stay_text(make):
         (["x^2", "x=1..3", "--students", "0"], "1 to 1,000 students"),
         (["x^2", "x=1..3", "--students", "9" * 30], "1 to 1,000 students"),
         (["x^2", "x=1..3", "--students", "thirty"], "no file thirty"),
-        (["x^2", "x=1..3", "--students", "utf16.txt"], "not UTF-8"),
+        (["x^2", "x=1..3", "--students", "3", "--names", "1"], "needs --students FILE"),
     ],
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(tmp_path, monkeypatch, capsys, words, cause):
     monkeypatch.chdir(tmp_path)
-    Path("utf16.txt").write_text("A\nB", encoding="utf-16")
     assert main(["worksheet", *words]) == 2
     assert cause in capsys.readouterr().err
     assert not Path("worksheets").exists()
@@ -123,10 +122,27 @@ def test_other_commands_say_that_a_range_is_not_for_them(capsys):
     assert "only `worksheet` takes a range" in capsys.readouterr().err
 
 
+def test_an_id_tells_two_students_of_one_name_apart(make):
+    Path("class.csv").write_text("Nr;Wer;Gruppe;Matrikelnummer\n1;Ann Lee;Mo;007\n2;Ann Lee;Di;008")
+    rows = make(*NEURON, "--names", "Wer", students="class.csv")
+    assert [(row["name"], row["id"]) for row in rows] == [("Ann Lee", "007"), ("Ann Lee", "008")]
+    assert "Ann Lee (007)" in text_of("worksheets") and "Ann Lee (008)" in text_of("keys")
+
+
 @pytest.mark.parametrize(
-    "first", ["Last name,First name,ID", "Name,Email", "Nachname;Vorname", "Lee,1234", "A,a@b.org"]
+    ("words", "sizes"),
+    [
+        (["x^2", "x=1..3"], [1, 3, 4, 5, 6, 21]),  # whole numbers end at 3, and halves at 5
+        (NEURON, [5, 8, 9, 30, 60]),
+        (["a*b + c", "a=-9..9", "b=-9..9", "c=-9..9"], [2, 3, 300]),
+    ],
 )
-def test_a_class_list_with_other_columns_is_not_printed_on_the_sheets(tmp_path, capsys, first):
-    (file := tmp_path / "class.csv").write_text(f"{first}\nB")
-    assert main(["worksheet", *NEURON, "--students", str(file), "-o", str(tmp_path)]) == 2
-    assert "several columns" in capsys.readouterr().err
+def test_one_more_student_leaves_the_other_sheets_alone(make, words, sizes):
+    runs = [make(*words, students=str(n)) for n in sizes]
+    assert all(rows == runs[-1][: len(rows)] for rows in runs)
+    assert len({tuple(row.values())[2:] for row in runs[-1]}) == sizes[-1]
+
+
+def test_each_sheet_says_what_the_numbers_on_its_edges_are(make):
+    make(*NEURON, students="3")
+    assert text_of("worksheets").count("numbers on the edges are question numbers") == 3

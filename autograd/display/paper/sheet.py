@@ -21,6 +21,7 @@ NEARLY_ONE_PAGE = range(9, 13)  # questions, which get less room so as to fit it
 Kind = Literal["value", "grad", "local", "contribution", "total"]  # as in a page's frame
 Numbers = Callable[[Kind, int], Maths]  # of a node, or for the last three, of a step
 _EQUALS = "<mo>=</mo>"
+_CAPTION = "<figcaption>The numbers on the edges are question numbers, not values.</figcaption>"
 
 
 def numbers_of(record: BackwardPass) -> Numbers:
@@ -124,7 +125,7 @@ class Sheets:
         return (
             f'<table class="sheet {kind}"><thead><tr><td>{heading}</td></tr></thead><tr><td>'
             f"{_listed('Formula', [f'<code>{formula}</code>']) if formula else ''}"
-            f"{_listed('Values', given)}{answers}<figure>{self._figure}</figure>"
+            f"{_listed('Values', given)}{answers}<figure>{self._figure}{_CAPTION}</figure>"
             f"<h2>Forward pass <span>{tasks[0]}</span></h2>{''.join(rows[: len(forward)])}"
             f"<h2>Backward pass <span>{tasks[1]}</span></h2>{''.join(rows[len(forward) :])}"
             "</td></tr></table>"

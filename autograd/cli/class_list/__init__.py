@@ -1,0 +1,1 @@
+"""A teacher's list of students, as `worksheet` and `check` read it."""
