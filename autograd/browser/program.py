@@ -91,7 +91,7 @@ def _run(path: Path, watcher: Watcher) -> tuple[Failure | None, list[dict[str, A
 
 def check(text: str) -> dict[str, Any]:
     stand_ins.install()
-    marks = marks_of(_written(text), None, [])
+    marks = marks_of(_written(text), None, {})
     # The playground has no --class option, so a note must not recommend it.
     instead = ". To check that, paste it alone"
     notes = [note.replace(": choose with --class", instead) for note in marks.notes]

@@ -149,13 +149,18 @@ def _parser() -> argparse.ArgumentParser:
         "check", help=check.__doc__, description=check.__doc__, epilog=warning
     )
     option = sub.add_argument
-    option("paths", nargs="+", metavar="PATH", help="a .py or .ipynb file, or a folder of them")
+    option("paths", nargs="+", metavar="PATH", help="a .py, .ipynb or .zip file, or a folder")
     option("--class", dest="cls", metavar="NAME", help="the class to check, if there are several")
-    option("--require", default="", metavar="OPS", help='operations that it must have: "+,*,tanh"')
+    option("--require", default="", metavar="OPS", help='what is scored: "+,*,tanh:2"')
+    option("--points", type=_points, metavar="N", help="what full marks are worth (1)")
     option("--timeout", type=_seconds, default=10.0, metavar="S", help="for each submission (10)")
     option("--json", action="store_true", help="print JSON")
-    option("--csv", type=Path, metavar="FILE", help="write a row for each submission")
-    option("--gradescope", type=Path, metavar="FILE", help="write Gradescope's results.json")
+    option("--csv", type=Path, metavar="FILE", help="write a row for each student")
+    option("--feedback", type=Path, metavar="FOLDER", help="write a report for each student")
+    option("--students", type=Path, metavar="FILE", help="your class list or gradebook")
+    option("--names", default="", metavar="COLUMN", help=_NAMES_HELP)
+    option("--assignment", default="", metavar="TITLE", help="the column of Canvas's gradebook")
+    option("--gradescope", type=Path, metavar="FILE", help="write one student's results.json")
     return parser
 
 
@@ -163,6 +168,12 @@ def _from_one(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text.strip()}")
     return int(text)
+
+
+def _points(text: str) -> float:
+    if not re.fullmatch(r"\d{0,9}\.?\d{1,9}", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"expected a number above 0, got {text.strip()}")
+    return float(text)
 
 
 def _seconds(text: str) -> float:

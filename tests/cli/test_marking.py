@@ -4,11 +4,11 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from styles import FORWARD_ONLY, LECTURE, PAIRS, edited, line_of, notebook, with_wrong_tanh
+from handins import WRONG, WRONG_LINE
+from styles import FORWARD_ONLY, LECTURE, PAIRS, edited, line_of, notebook
 
 from autograd.cli.main import main
 
-WRONG, WRONG_LINE = with_wrong_tanh(LECTURE)
 CLUTTER = """
 import not_installed, os
 name = input("Your name? ")
@@ -16,21 +16,6 @@ open("litter.txt", "w")
 while True:
     pass
 """
-
-
-@pytest.fixture
-def check(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(files, *arguments):
-        for name, text in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        status = main(["check", *arguments, "--json"])
-        rows = json.loads(capsys.readouterr().out)["submissions"]
-        return status, {Path(row["path"]).name: row for row in rows}
-
-    return run
 
 
 def test_a_folder_has_a_row_for_each_file_or_subfolder(check):
@@ -123,8 +108,9 @@ def test_a_spreadsheet_gets_text_and_gradescope_gets_scores_that_add_up(check):
     (row,) = csv.DictReader(Path("m.csv").read_text("utf-8-sig").splitlines())
     assert (row["path"], row["status"]) == ("'=1+1.py", "faulty")
     results = json.loads(Path("out/r.json").read_bytes())
-    assert results["score"] == rows["=1+1.py"]["score"] == pytest.approx(8 / 9, abs=1e-3)
-    assert sum(test["score"] for test in results["tests"]) == pytest.approx(8 / 9)
+    expected = (7 + 0.5 + 4) / (8 + 4)  # seven operations, half of tanh, and backward()
+    assert results["score"] == rows["=1+1.py"]["score"] == pytest.approx(expected, abs=1e-3)
+    assert sum(test["score"] for test in results["tests"]) == pytest.approx(expected, abs=1e-5)
     assert [test["name"] for test in results["tests"] if test["status"] == "failed"] == ["tanh"]
 
 
@@ -142,13 +128,6 @@ def test_settings_and_tables_above_the_class_have_the_values_that_python_gives_t
     above += "F = {}\nF['tanh'] = math.tanh\n"
     source = above + edited(LECTURE, "math.tanh", "F['tanh']", "self.grad = 1.0", "self.grad = min")
     assert check({"a.py": source}, "a.py")[0] == 0
-
-
-def test_an_old_copy_is_not_the_one_marked_and_an_archive_is_not_lost(check):
-    files = {"all/a/value.py": LECTURE, "all/a/value_old.py": WRONG, "all/b.zip": "PK"}
-    rows = check(files, "all")[1]
-    assert (rows["a"]["status"], rows["b.zip"]["status"]) == ("right", "unreadable")
-    assert "value_old.py has such a class too" in rows["a"]["notes"][0]
 
 
 def test_a_class_inside_a_string_is_not_marked_even_if_the_file_has_a_syntax_error(check):

@@ -182,7 +182,7 @@ def test_code_that_the_collector_runs_beside_a_rule_is_not_taken_for_part_of_it(
 
 def test_an_absent_operation_counts_only_if_it_is_required():
     report = check(load(PAIRS), require=["add", "ReLU"])
-    assert (report.status, report.score, report.notes[0]) == ("incomplete", 0.8, "It lacks relu.")
+    assert (report.status, report.score, report.notes[0]) == ("incomplete", 3 / 4, "It lacks relu.")
 
 
 def test_a_fault_shows_a_tiny_example_and_a_hint_that_is_not_the_answer():

@@ -212,9 +212,11 @@ def test_a_method_with_any_number_of_nodes_is_tried():
     ids=["softmax", "total", "@"],
 )
 def test_a_class_is_not_called_right_if_an_operation_could_not_be_tried(method, name):
-    report = check(load(with_method(method)), require=[name])
+    report = check(load(with_method(method)))
     assert (report.status, report.score, report.faults) == ("incomplete", 1, ())
-    assert report.notes[0].startswith(f"Not tried: {name}.") and "lacks" not in repr(report)
+    assert report.notes[0].startswith(f"Not tried: {name}.")
+    required = check(load(with_method(method)), require=[name])
+    assert required.score is None and "lacks" not in repr(required)
 
 
 def test_a_function_beside_the_class_that_gives_a_node_its_rule_is_named_as_not_tried():

@@ -26,12 +26,20 @@ class Statement(NamedTuple):
     tree: ast.stmt
 
 
+class Broken(NamedTuple):
+    """A class that does not parse."""
+
+    name: str
+    methods: set[str]
+    error: SyntaxError
+
+
 @dataclass
 class Source:
-    """`broken` names each class that does not parse. `written` has each `%%writefile` module."""
+    """`written` has each module that a `%%writefile` cell makes, by its name."""
 
     statements: list[Statement] = field(default_factory=list)
-    broken: list[tuple[str, SyntaxError]] = field(default_factory=list)
+    broken: list[Broken] = field(default_factory=list)
     written: dict[str, Source] = field(default_factory=dict)
 
     def add(self, text: str, file: str) -> None:
@@ -85,7 +93,7 @@ def _module_name(script: str) -> str:
     return path.name if path.is_absolute() else ".".join(path.parts).removesuffix(".__init__")
 
 
-def _parsed(text: str, file: str, broken: list[tuple[str, SyntaxError]]) -> list[ast.stmt]:
+def _parsed(text: str, file: str, broken: list[Broken]) -> list[ast.stmt]:
     """The text's statements. If it does not parse as a whole, each block is tried alone."""
     with warnings.catch_warnings(action="ignore"):
         with contextlib.suppress(SyntaxError, ValueError):
@@ -95,7 +103,9 @@ def _parsed(text: str, file: str, broken: list[tuple[str, SyntaxError]]) -> list
             try:
                 trees += ast.parse("\n".join([""] * start + lines[start:end]), file).body
             except SyntaxError as error:
-                broken += [(name, error) for name in re.findall(r"^class (\w+)", lines[start])]
+                if header := re.match(r"class (\w+)", lines[start]):
+                    methods = re.findall(r"def (\w+)", "\n".join(lines[start:end]))
+                    broken.append(Broken(header[1], set(methods), error))
         return trees
 
 

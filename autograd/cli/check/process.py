@@ -14,6 +14,7 @@ from pathlib import Path
 
 from autograd.capture.engines.lines import is_theirs
 from autograd.capture.programs.notebook import short_place
+from autograd.cli.check.worker import Job
 from autograd.diagnosis.rules.check.report import Marks, unreadable
 
 _HOME = str(Path(__file__).parents[3])
@@ -23,13 +24,13 @@ _START = (
 GRACE = 5  # seconds beyond the time limit, for Python to start, before we kill the process
 
 
-def mark_apart(path: Path, cls: str | None, require: list[str], timeout: float) -> Marks:
+def mark_apart(path: Path, job: Job) -> Marks:
     with tempfile.TemporaryDirectory(prefix="stepgrad-", ignore_cleanup_errors=True) as folder:
         scratch, result, stack = (Path(folder, name) for name in ("scratch", "result", "stack"))
         scratch.mkdir()
-        job = [str(path.resolve()), cls, require, timeout, str(result), str(stack)]
+        order = [str(path.resolve()), job, str(result), str(stack)]
         process = subprocess.Popen(
-            [sys.executable, "-B", "-P", "-c", _START, json.dumps(job)],
+            [sys.executable, "-B", "-P", "-c", _START, json.dumps(order)],
             cwd=scratch,
             env=os.environ | {"MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"},
             stdin=subprocess.DEVNULL,
@@ -39,7 +40,7 @@ def mark_apart(path: Path, cls: str | None, require: list[str], timeout: float) 
         )
         try:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(timeout + GRACE)  # normally it ends itself when the time is up
+                process.wait(job.timeout + GRACE)  # normally it ends itself when the time is up
         finally:
             late = process.poll() is None
             with contextlib.suppress(OSError):  # killing the group ends whatever it has started
@@ -52,5 +53,5 @@ def mark_apart(path: Path, cls: str | None, require: list[str], timeout: float) 
     places = [(f, int(n)) for f, n in re.findall(r'File "(.*)", line (\d+)', dump) if is_theirs(f)]
     at = f" It was at {short_place(*places[0])}." if places else ""
     if late or dump.startswith("Timeout"):
-        return unreadable(f"It timed out after {timeout:g} s. Is there an endless loop?{at}")
+        return unreadable(f"It timed out after {job.timeout:g} s. Is there an endless loop?{at}")
     return unreadable(f"It ended its own process, with exit status {process.returncode}.{at}")

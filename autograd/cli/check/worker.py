@@ -8,32 +8,45 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from autograd.capture.engines.dialect import Unreadable
-from autograd.capture.programs.submission import NoEngine, find_engine
+from autograd.capture.programs.submission import NoEngine, SeveralEngines, find_engine
 from autograd.diagnosis.rules.check.marking import mark
-from autograd.diagnosis.rules.check.report import Marks, unreadable
+from autograd.diagnosis.rules.check.report import Marks, unmarked, unreadable
+from autograd.diagnosis.rules.check.rubric import Rubric
+
+
+class Job(NamedTuple):
+    wanted: str | None  # the name of the class
+    rubric: Rubric
+    timeout: float
+    in_file: str | None = None  # where to take the engine from, whichever the program uses
 
 
 def work() -> None:
-    path, wanted, require, timeout, result, stack = json.loads(sys.argv.pop())
+    path, fields, result, stack = json.loads(sys.argv.pop())
+    job = Job(*fields)
     with open(stack, "w") as dump, open(result, "w") as out:
         faulthandler.enable(dump)
-        faulthandler.dump_traceback_later(timeout, file=dump, exit=True)
-        json.dump(marks_of(Path(path), wanted, require).to_json(), out)
+        faulthandler.dump_traceback_later(job.timeout, file=dump, exit=True)
+        json.dump(marks_of(Path(path), job.wanted, job.rubric, job.in_file).to_json(), out)
     os._exit(0)  # without waiting for any thread that the submission has started
 
 
-def marks_of(path: Path, wanted: str | None, require: list[str]) -> Marks:
+def marks_of(path: Path, wanted: str | None, rubric: Rubric, in_file: str | None = None) -> Marks:
     """Load and mark a submission. That changes how imports work for the rest of the process."""
     name = None
     try:
-        cls, seeded, notes = find_engine(path, wanted)
-        name, marks = cls.__name__, mark(cls, require, seeded=seeded)
+        cls, seeded, notes = find_engine(path, wanted, Path(in_file) if in_file else None)
+        name, marks = cls.__name__, mark(cls, rubric, seeded=seeded)
         return dataclasses.replace(marks, notes=(*marks.notes, *notes))
+    except SeveralEngines as error:
+        unclear = unmarked(str(error), status="unclear")
+        return dataclasses.replace(unclear, rivals=tuple(map(str, error.files)))
     except (NoEngine, Unreadable) as error:
         return unreadable(str(error), name)
     except ImportError as error:
-        return unreadable(f"It needs a library that cannot be imported here: {error}.", name)
+        return unmarked(f"It needs a library that cannot be imported here: {error}.", name)
     except BaseException as error:  # the student's code may raise anything, even SystemExit
         return unreadable(f"Trying it raised {error!r:.200}.", name)

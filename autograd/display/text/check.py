@@ -11,8 +11,9 @@ from rich.cells import set_cell_size
 from autograd.analysis.formatting import count, printable
 from autograd.capture.engines.dialect import Dialect
 from autograd.capture.programs.notebook import short_place
-from autograd.diagnosis.rules.check.marking import mark, required_names
+from autograd.diagnosis.rules.check.marking import mark
 from autograd.diagnosis.rules.check.report import NOT_TRIED, RIGHT, UNTRIED, Marks
+from autograd.diagnosis.rules.check.rubric import read_rubric
 from autograd.diagnosis.rules.fault import Fault
 from autograd.display.text.steps import paragraph
 
@@ -26,6 +27,7 @@ def check(
     """Try every operation of your own class of nodes, forward and backward, then its `backward()`.
 
     An operation that it lacks is no fault, unless `require` names it, as in `"+,*,tanh"`.
+    The score is then for those operations and `backward()`. `"tanh:2"` gives one a weight.
 
     >>> from autograd import Value
     >>> check(Value, require="+, *, tanh").status
@@ -33,7 +35,7 @@ def check(
     """
     if not isinstance(cls, type):
         raise TypeError(f"check takes the class itself, as in check(Value), got {cls!r:.60}")
-    return Report(**vars(mark(cls, required_names(require), dialect)))
+    return Report(**vars(mark(cls, read_rubric(require), dialect)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,6 +103,8 @@ def headline(marks: Marks) -> str:
         "faulty": f"{name} has {count(len(marks.faults), 'fault')}.",
         "incomplete": f"{name} has no fault so far, but it is not complete.",
         "unreadable": f"{name} could not be checked.",
+        "unclear": "It is unclear which engine to check.",
+        "missing": "Nothing was found to check.",
     }[marks.status]
 
 

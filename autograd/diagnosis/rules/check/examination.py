@@ -27,6 +27,7 @@ class Examination:
         self.refused: list[Case] = []
         self.in_backward: Fault | None = None
         self.has_rules, self.backward_tried = reader.has_rules, False
+        self.crosses_one_node = False  # whether backward() is right on the smallest graph, at least
 
         self._try_values(candidates)
         if self.has_rules:
@@ -83,6 +84,7 @@ class Examination:
             sound = self._blame_backward_or_rules(basic) or sound
         joins = [self.operations[n] for n in sound]
         if joins and not self.in_backward:
+            self.crosses_one_node = not self._first_fault([next(whole_graphs(joins))])
             self.backward_tried = True
             self.in_backward = self._first_fault(whole_graphs(joins)) or self._second_pass(joins)
         if self.in_backward and self._may_be_clipping(self.in_backward):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from autograd.capture.engines import lines
@@ -11,39 +11,34 @@ from autograd.capture.engines.dialect import Dialect
 from autograd.capture.engines.discovery import OURS, reader_for
 from autograd.capture.engines.fields import distinct, methods_of, undisturbed
 from autograd.capture.engines.reader import Reader
-from autograd.capture.engines.recognition import named
 from autograd.capture.engines.trying import trying
 from autograd.diagnosis.rules import blame
 from autograd.diagnosis.rules.check.catalogue import (
     Operation,
     is_reflected,
     left_untried,
-    name_of,
     operations_of,
 )
 from autograd.diagnosis.rules.check.examination import Examination
 from autograd.diagnosis.rules.check.hints import hint
-from autograd.diagnosis.rules.check.report import NOT_TRIED, RIGHT, UNTRIED, Marks, Row
+from autograd.diagnosis.rules.check.report import (
+    BACKWARD_ROW,
+    NOT_TRIED,
+    RIGHT,
+    UNTRIED,
+    Marks,
+    Row,
+)
+from autograd.diagnosis.rules.check.rubric import Rubric, weighed
 from autograd.diagnosis.rules.check.trials import Trials
 from autograd.diagnosis.rules.fault import Fault
 from autograd.diagnosis.rules.probe import clipping_note
 
 BACKWARD = "backward"
+HALF = 0.5  # the mark of a row that is partly right, as a right value with a wrong derivative is
 
 
-def required_names(require: str | Iterable[str]) -> list[str]:
-    """
-    >>> required_names("+, mul，ReLU gelu")
-    ['+', '*', 'relu', 'gelu']
-    """
-    text = require if isinstance(require, str) else " ".join(require)
-    words = text.replace(",", " ").replace("，", " ").replace(";", " ").replace("−", "-").split()
-    return list(dict.fromkeys(name_of(op) if (op := named(w.rstrip("()"))) else w for w in words))
-
-
-def mark(
-    cls: type, require: Collection[str] = (), dialect: Dialect | None = None, seeded: bool = False
-) -> Marks:
+def mark(cls: type, rubric: Rubric, dialect: Dialect | None = None, seeded: bool = False) -> Marks:
     reader = reader_for(cls, dialect)
     with undisturbed(cls):
         if reader.tape:
@@ -58,15 +53,18 @@ def mark(
         notes = _notes(exam, untried, any(fault.mistake == "crash" for _, fault in found))
 
     rows |= {name: Row(name, NOT_TRIED, NOT_TRIED, None) for name in untried}
-    absent = [name for name in require if name not in rows and name != BACKWARD]
+    absent = [name for name in rubric if name not in rows and name != BACKWARD_ROW]
     rows |= {name: Row(name, "absent", UNTRIED, 0.0) for name in absent}
-    rows[BACKWARD] = last = _row_of_backward(exam)
+    rows[BACKWARD_ROW] = _row_of_backward(exam)
+    table = weighed(rows, rubric, best=1.0 if exam.has_rules else HALF)
     faults = [fault for _, fault in found]
     if absent:
         notes.insert(0, f"It lacks {', '.join(absent)}.")
-    is_complete = last.mark and not (absent or untried)
+    if unknown := [row.op for row in table if row.weight and row.mark is None]:
+        notes.insert(0, f"It has no score, since {', '.join(unknown)} could not be tried.")
+    is_complete = rows[BACKWARD_ROW].backward == RIGHT and not (absent or untried)
     status = "faulty" if faults else "right" if is_complete else "incomplete"
-    return Marks(cls.__name__, status, tuple(rows.values()), tuple(faults), tuple(notes))
+    return Marks(cls.__name__, status, table, tuple(faults), tuple(notes))
 
 
 def faults_in(reader: Reader, methods: Collection[object]) -> list[tuple[object, Fault]]:
@@ -140,12 +138,13 @@ def _table(exam: Examination) -> tuple[dict[str, Row], list[tuple[object, Fault]
     faults: dict[object, tuple[object, Fault]] = {}
     for n, operation in enumerate(exam.operations):
         name, fault = operation.name, exam.faults.get(n)
-        row = Row(name, RIGHT, RIGHT, 1.0) if exam.has_rules else Row(name, RIGHT, UNTRIED, 0.5)
+        row = Row(name, RIGHT, RIGHT, 1.0) if exam.has_rules else Row(name, RIGHT, UNTRIED, HALF)
         if fault:
             base = _built_on(exam, n)
             verdict = f"needs {base.name}" if base else fault.mistake
             cells = (verdict, UNTRIED) if fault.in_forward else (RIGHT, verdict)
-            row = Row(name, *cells, None if base else 0.0)
+            row = Row(name, *cells, 0.0 if fault.in_forward else HALF)
+            row = row._replace(needs=base.name if base else "")
             if not base:
                 fault = fault if fault.position else _located(exam, operation, fault)
                 fault = _finished(name, fault, operation.method.__name__)
@@ -157,21 +156,22 @@ def _table(exam: Examination) -> tuple[dict[str, Row], list[tuple[object, Fault]
     return rows, list(faults.values())
 
 
-def _badness(row: Row) -> tuple[float, bool]:
-    """A fault sorts first, then a row that only needs another, and a right one last."""
-    return row.mark or 0.0, row.mark is None
+def _badness(row: Row) -> tuple[bool, bool, float]:
+    """A fault sorts first, then a row that only needs another, and a sound one last."""
+    is_sound = row.forward == RIGHT and row.backward in (RIGHT, UNTRIED)
+    return is_sound, bool(row.needs), row.mark or 0.0
 
 
 def _row_of_backward(exam: Examination) -> Row:
     if exam.in_backward:
-        return Row("backward()", UNTRIED, exam.in_backward.mistake, 0.0)
+        return Row(BACKWARD_ROW, UNTRIED, exam.in_backward.mistake, HALF * exam.crosses_one_node)
     if not (exam.reader.backward and exam.has_rules):
-        return Row("backward()", UNTRIED, "absent", 0.0)
-    if not exam.backward_tried:
-        return Row(
-            "backward()", UNTRIED, NOT_TRIED if exam.trials.clipping else "needs + or *", None
-        )
-    return Row("backward()", UNTRIED, RIGHT, 1.0)
+        return Row(BACKWARD_ROW, UNTRIED, "absent", 0.0)
+    if exam.backward_tried:
+        return Row(BACKWARD_ROW, UNTRIED, RIGHT, 1.0)
+    if exam.trials.clipping:
+        return Row(BACKWARD_ROW, UNTRIED, NOT_TRIED, None)
+    return Row(BACKWARD_ROW, UNTRIED, "needs + or *", HALF)
 
 
 def _built_on(exam: Examination, n: int) -> Operation | None:
