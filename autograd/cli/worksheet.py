@@ -36,7 +36,7 @@ def worksheet(arguments: Namespace) -> int:
         leaves[leaf.label] = number
     if len(graph) == len(graph.leaves):
         raise ValueError("this formula has no operation on a variable, so there is nothing to ask")
-    has_ids = any(map(_id_of, students))
+    has_ids = any(student.id for student in students)
     columns = ["sheet", "name", *["id"] * has_ids, *leaves, "value", *(f"grad_{x}" for x in leaves)]
     if (twice := Counter(columns).most_common(1)[0])[1] > 1:
         raise ValueError(
@@ -52,7 +52,7 @@ def worksheet(arguments: Namespace) -> int:
         columns,
         (
             [
-                *(n, student.name, *[_id_of(student)] * has_ids),
+                *(n, student.name, *[student.id] * has_ids),
                 *(record.graph.values[i].data for i in [*leaves.values(), graph.root]),
                 *(record.grads[i] + 0.0 for i in leaves.values()),
             ]
@@ -72,6 +72,8 @@ def worksheet(arguments: Namespace) -> int:
     if len(students) > 1 and students[0].name:
         first, last = _heading(students[0]), _heading(students[-1])
         show(f"The first is for {first}, and the last for {last}.")
+    elif students[0].name:
+        show(f"It is for {_heading(students[0])}.")
     for remark in remarks:
         show("\n".join(paragraph(remark)))
     return 0
@@ -96,11 +98,6 @@ def _students(text: str, names: str) -> tuple[list[Student], list[str]]:
     return students, remarks
 
 
-def _id_of(student: Student) -> str:
-    """An address tells two students of one name apart too."""
-    return next(iter(student.ids), student.email)
-
-
 def _heading(student: Student) -> str:
     name = printable(student.name, 70)
-    return f"{name} ({_id_of(student)})" if _id_of(student) else name
+    return f"{name} ({student.id})" if student.id else name

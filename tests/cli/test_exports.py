@@ -153,14 +153,20 @@ def test_the_engine_that_the_program_uses_is_marked(check):
         "notebook": {"hw.ipynb": notebook([WRONG, "Value(1.0)"]), "micrograd/engine.py": RIGHT},
         "no program": {"value.py": RIGHT, "value_old.py": WRONG},
         "two programs": {"engine.py": RIGHT, "v.py": WRONG, "a.py": TRAIN, "b.py": "import v"},
+        "compared": {"engine.py": WRONG, "micrograd/engine.py": RIGHT, "c.py": uses_library},
+        "again": {"engine.py": WRONG, "engine (1).py": RIGHT, "train.py": TRAIN},
+        "built": {"engine.py": RIGHT, "build/lib/engine.py": WRONG},
+        "text": {"engine.txt": RIGHT, "train.py": TRAIN},
+        "cut off": {"hw.ipynb": notebook([RIGHT])[:-9]},
         "no matter": {"a.py": RIGHT, "b.py": RIGHT},
     }
     files = {k: v for name, own in students.items() for k, v in under(f"hw/{name}", own).items()}
     rows = check(files, "hw", "--require", "tanh:2,backward:2")[1]
     assert column(rows, "status", "score") == {
-        **dict.fromkeys(["scratch", "misnamed", "no matter"], ("right", 1)),
+        **dict.fromkeys(["scratch", "misnamed", "no matter", "built"], ("right", 1)),
         **dict.fromkeys(["library", "notebook"], ("faulty", 0.75)),
-        **dict.fromkeys(["no program", "two programs"], ("unclear", None)),
+        **dict.fromkeys(["no program", "two programs", "compared", "again"], ("unclear", None)),
+        **dict.fromkeys(["text", "cut off"], ("unreadable", None)),
     }
     assert "value.py and value_old.py each have an engine" in rows["no program"]["notes"][0]
     assert "not scratch.py, because it is used by train.py" in rows["scratch"]["notes"][0]

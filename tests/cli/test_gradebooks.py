@@ -24,6 +24,7 @@ CANVAS = {
     "hw/astudent_101_1_e.py": RIGHT,
     "hw/astudent_LATE_102_2_e.py": WRONG,
     "hw/cstudent_103_link.html": "",
+    "hw/studenttest_199_9_e.py": RIGHT,
 }
 WITH_LIST = ["hw", *RUBRIC, "--students", "grades.csv", "--csv", "marks.csv"]
 
@@ -41,7 +42,7 @@ def test_canvas_gets_its_own_columns_and_one_assignment(check):
         check(CANVAS, *WITH_LIST, "--assignment", "week 3", key=by_id)
     assert written() == [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Week 3 (8)"],
-        ["Points Possible", "", "", "", "", "20.0"],
+        ["Points Possible", "", "", "", "", "20.00"],
         ["A, Student", "101", "102", "sa", "X", "20.0"],
         ["A, Student", "102", "101", "sa2", "X", "15.0"],
         ["C, Student", "103", "s3", "sc", "X", "7.00"],
@@ -68,7 +69,7 @@ def test_moodles_worksheet_gets_grades_and_tells_who_was_late(check):
     files = {
         "grades.csv": worksheet,
         "hw/Student A_11_assignsubmission_file/e.py": WRONG,
-        "hw/Student A_12_assignsubmission_file/e.py": RIGHT,
+        "hw/Team 1-Student A_12_assignsubmission_file/e.py": RIGHT,
     }
     check(files, *WITH_LIST, key=by_id)
     assert [[*row[:3], row[-1]] for row in written()] == [
@@ -102,6 +103,20 @@ def test_work_that_fits_two_students_goes_to_neither(put, capsys):
     assert "1 submission could not be matched" in capsys.readouterr().out
 
 
+def test_a_name_that_is_part_of_a_longer_one_does_not_take_its_work(check):
+    files = {"grades.csv": "Aa Cc\nAa Bb Cc Dd\n", "hw/Aa Cc Dd.py": RIGHT}
+    rows = check(files, *WITH_LIST, key=lambda row: row["name"])[1]
+    assert column(rows, "score") == {"Aa Cc": None, "Aa Bb Cc Dd": None, None: 1}
+
+
+def test_fewer_points_leave_the_assignment_and_an_excused_student_alone(put, capsys):
+    put(CANVAS)
+    main(["check", *WITH_LIST, "--assignment", "week3", "--points", "4", "--feedback", "out"])
+    assert [row[-1] for row in written()[1:4]] == ["20.00", "4.0", "3.0"]
+    assert "--points is 4, but your gradebook has 20" in capsys.readouterr().out
+    assert "EX stays" in Path("out/E_Student_105.txt").read_text("utf-8")
+
+
 def test_each_student_gets_their_own_report_and_a_second_run_replaces_it(check):
     files = under("hw", {"a b.py": WRONG, "A-B.py": RIGHT})
     for points in ("4", "8"):
@@ -119,10 +134,11 @@ def test_each_student_gets_their_own_report_and_a_second_run_replaces_it(check):
         ("--feedback grades.csv", "more than feedback"),
         ("--students grades.csv --csv grades.csv", "one of the inputs"),
         ("--students grades.csv --assignment Week", "Week 3 (8)"),
-        ("--students grades.csv --assignment Quiz --points 6", "has 5 for Quiz"),
+        ("--students grades.csv --assignment Quiz --points 6", "has 5 for this assignment"),
         ("--students grades.csv --gradescope r.json", "one student's work"),
         ("--students nothing.csv", "no file nothing.csv"),
         ("--assignment Quiz", "--students"),
+        ("--csv marks.xlsx", "name it marks.csv"),
         ("--names 1", "--students"),
     ],
 )

@@ -18,11 +18,16 @@ MOST_FILES = 300  # a folder with more is a whole project or an environment, and
 _PUT_ASIDE = re.compile(
     r"(?<![a-z])(old|backup|bak|copy|draft|scratch|starter|untitled)(?![a-z])", re.IGNORECASE
 )
+LIBRARY = "micrograd"  # which students copy in, to compare their own engine with
+_NUMBERED = re.compile(r"(-\d+| ?\(\d+\))$")
 _TEST = re.compile(r"(?<![a-z])tests?(?![a-z])", re.IGNORECASE)
 
 
 def is_clutter(path: Path) -> bool:
-    return path.name.startswith((".", "__pycache__", "__MACOSX")) or (path / "pyvenv.cfg").exists()
+    """Whether a tool has put it there."""
+    is_installed = path.name == "site-packages" or path.parts[-2:] == ("build", "lib")
+    is_hidden = path.name.startswith((".", "__pycache__", "__MACOSX"))
+    return is_hidden or is_installed or (path / "pyvenv.cfg").exists()
 
 
 def code_files(path: Path) -> Iterator[Path]:
@@ -122,6 +127,17 @@ class Project:
             return list(engines), []
         possible = agreed or set().union(*(uses[file] for file in programs))
         return [file for file in engines if file in possible], programs
+
+    def casts_doubt(self, unused: Path, on: Path) -> bool:
+        """Whether an engine that no program imports may be meant, and not the one that is used.
+
+        The one in use may be the library itself, there for comparison. And a browser or a course
+        site adds a number to a second upload's name, after which no import can find it.
+        """
+        own, used = unused.relative_to(self.top), on.relative_to(self.top)
+        is_the_library = LIBRARY in used.parent.parts and LIBRARY not in own.parent.parts
+        is_newer = own != used and own.with_stem(_NUMBERED.sub("", own.stem) or own.stem) == used
+        return is_newer or (is_the_library and not is_put_aside(own))
 
     def _only_tries_itself(
         self, file: Path, engines: Sequence[Path], users: Collection[Path]

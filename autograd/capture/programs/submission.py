@@ -31,6 +31,10 @@ class NoEngine(ValueError):
     """The message says what was looked for."""
 
 
+class Damaged(NoEngine):
+    """No engine was found, but one may be in a file that cannot be read."""
+
+
 class SeveralEngines(ValueError):
     """Each of `files` has an engine, and nothing shows which of them was meant."""
 
@@ -43,6 +47,7 @@ class Found(NamedTuple):
     cls: type
     seeded: bool  # the program sets the root's gradient by hand before its backward pass
     notes: list[str]
+    rivals: tuple[str, ...]  # the files with an engine, if there are several
 
 
 class _Candidate(NamedTuple):
@@ -78,12 +83,14 @@ def find_engine(path: Path, wanted: str | None, in_file: Path | None = None) -> 
             break
     if not readable:
         what = f"no class named {wanted}" if wanted else "no class with + or * of its own"
-        raise NoEngine(" ".join([troubles[0] if troubles else f"There is {what}.", *notes]))
+        error_class = Damaged if project.unread else NoEngine
+        raise error_class(" ".join([troubles[0] if troubles else f"There is {what}.", *notes]))
     _, best, cls, reader = max(readable, key=lambda each: each[0])
     users = (file for file in project.files if best.file in project.reached_from(file))
     seeded = any(_seeds_by_hand(project.source(file), reader) for file in {best.file, *users})
     notes = [*_notes_on_class(best, candidates), *notes, *project.unread.values()]
-    return Found(cls, seeded, notes)
+    rivals = tuple(map(str, filter(project.has_engine, project.files))) if path.is_dir() else ()
+    return Found(cls, seeded, notes, rivals if len(rivals) > 1 else ())
 
 
 def _project(path: Path, wanted: str | None) -> Project:
@@ -117,6 +124,11 @@ def _files_to_search(project: Project, path: Path) -> tuple[Sequence[Path], list
             else "no program shows which one is meant"
         )
         raise SeveralEngines(f"{listed(possible)} each have an engine, and {why}.", possible)
+    if doubts := [file for file in engines if project.casts_doubt(file, on=possible[0])]:
+        message = (
+            f"{listed(possible)} is in use, but {listed(doubts)} may be the work that is meant."
+        )
+        raise SeveralEngines(message, possible + doubts)
     importers = [file for file in programs if file not in possible]
     why = f"it is used by {listed(importers)}" if importers else "it runs its own engine"
     others = listed([file for file in engines if file not in possible])

@@ -30,13 +30,14 @@ from autograd.display.text.terminal import show
 def check(arguments: Namespace) -> int:
     """try every operation of an autograd engine of your own, or mark a class's engines"""
     job = Job(arguments.cls, read_rubric(arguments.require), arguments.timeout)
-    book, remarks = _gradebook(arguments)
+    book = _gradebook(arguments)
     refuse_bad_outputs(arguments)
     with tempfile.TemporaryDirectory(prefix="stepgrad-", ignore_cleanup_errors=True) as scratch:
         splitter = Splitter(Path(scratch), arguments.cls, arguments.feedback)
         submissions = (_as_one if arguments.gradescope else splitter.submissions)(arguments.paths)
         marks = _marks_of(submissions, job)
     results = [Result(*each, book.points or 1) for each in zip(submissions, marks)]
+    remarks = list(book.remarks)
     if book.students:
         results, doubts = with_class_list(results, book, splitter.passed_over)
         remarks += doubts
@@ -49,14 +50,13 @@ def check(arguments: Namespace) -> int:
     return int(any(each.marks.status != "right" for each in results))
 
 
-def _gradebook(arguments: Namespace) -> tuple[Gradebook, list[str]]:
+def _gradebook(arguments: Namespace) -> Gradebook:
     if arguments.students and arguments.gradescope:
         raise ValueError("--gradescope marks one student's work, so it takes no --students")
     if arguments.names and not arguments.students:
         raise ValueError("--names chooses a column of the class list, so it needs --students FILE")
     class_list = arguments.students and read_class_list(arguments.students, arguments.names.strip())
-    book = gradebook_of(class_list, arguments.points, arguments.assignment.strip())
-    return book, list(class_list.remarks) if class_list else []
+    return gradebook_of(class_list, arguments.points, arguments.assignment.strip())
 
 
 def _as_one(paths: Sequence[Path]) -> list[Submission]:

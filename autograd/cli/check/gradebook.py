@@ -27,12 +27,24 @@ class Gradebook:
 
     def __init__(self, class_list: ClassList, points: float | None) -> None:
         self.students, self.table, self.points = class_list.students, class_list.table, points
+        self.remarks = list(class_list.remarks)
 
-    def points_of(self, student: Student) -> float:
-        return self.points or 1
+    def _agree_with(self, cell: str) -> None:
+        """Take in what the assignment is out of. The engine may be only a part of it."""
+        most = math.nan
+        with contextlib.suppress(ValueError):
+            most = float(cell.replace(",", "."))
+        if not 0 < most < math.inf:
+            return
+        self.points = self.points or most
+        said = f"--points is {self.points:g}, but your gradebook has {most:g} for this assignment"
+        if self.points > most:
+            raise ValueError(said)
+        self.remarks += [f"{said}."] * (self.points < most)
 
-    def says_handed_in(self, student: Student) -> bool:
-        return False
+    def why_not_zero(self, student: Student) -> str:
+        """What the list says that speaks against a 0, if no work of this student's is found."""
+        return ""
 
     def says_late(self, student: Student) -> bool | None:
         return None
@@ -54,16 +66,23 @@ class Canvas(Gradebook):
         self.width = self.table.header.index("Section") + 1
         self.column = self._column_of(assignment) if assignment else None
         self.title = NEW_ASSIGNMENT if self.column is None else self.table.header[self.column]
-        for row in self.table.rows:
-            if POINTS_POSSIBLE in map(plain, row[:2]) and self.column is not None:
-                self.points = _agreed(points, row[self.column], self.title)
+        tops = (row for row in self.table.rows if POINTS_POSSIBLE in map(plain, row[:2]))
+        self.most = next(map(self._grade, tops), "")
+        self._agree_with(self.most)
+
+    def _grade(self, cells: Sequence[str]) -> str:
+        return "" if self.column is None else cells[self.column]
+
+    def why_not_zero(self, student: Student) -> str:
+        grade = self._grade(student.cells)
+        return grade and f"The grade {grade} stays."
 
     def _column_of(self, assignment: str) -> int:
         titles = {n: x for n, x in enumerate(self.table.header) if _CANVAS_NUMBER.search(x)}
         found = [
             n
             for n, title in titles.items()
-            if assignment.casefold() in (title.casefold(), _CANVAS_NUMBER.sub("", title).casefold())
+            if plain(assignment) in (plain(title), plain(_CANVAS_NUMBER.sub("", title)))
         ]
         if len(found) != 1:
             listed = "".join(f"\n  {printable(title, 90)}" for title in titles.values())
@@ -74,11 +93,11 @@ class Canvas(Gradebook):
         return found[0]
 
     def as_csv(self, results: Sequence[Result]) -> bytes:
-        rows: list[list[object]] = [["Points Possible", *[""] * (self.width - 1), self.points or 1]]
+        most = self.most or self.points or 1
+        rows: list[list[object]] = [["Points Possible", *[""] * (self.width - 1), most]]
         for each in filter(lambda each: each.listed, results):
-            before = "" if self.column is None else each.listed[self.column]
-            keeps = each.score is None or (before and each.marks.status == "missing")
-            rows.append([*each.listed[: self.width], before if keeps else each.score])
+            grade = self._grade(each.listed) if each.score is None else each.score
+            rows.append([*each.listed[: self.width], grade])
         return as_csv([*self.table.header[: self.width], self.title], rows)
 
 
@@ -87,14 +106,18 @@ class Moodle(Gradebook):
 
     service = "Moodle"
 
+    def __init__(self, class_list: ClassList, points: float | None) -> None:
+        super().__init__(class_list, points)
+        self._agree_with(self._cell(self.students[0].cells, _MOST))
+
     def _cell(self, cells: Sequence[str], title: str) -> str:
         return dict(zip(self.table.header, cells)).get(title, "")
 
-    def points_of(self, student: Student) -> float:
-        return _agreed(self.points, self._cell(student.cells, _MOST), "this assignment") or 1
-
-    def says_handed_in(self, student: Student) -> bool:
-        return self._cell(student.cells, "Status").startswith("Submitted")
+    def why_not_zero(self, student: Student) -> str:
+        status, grade = (self._cell(student.cells, title) for title in ("Status", _GRADE))
+        if status.startswith("Submitted") or "Extension granted" in status:
+            return f"Moodle says: {status}."
+        return grade and f"The grade {grade} stays."
 
     def says_late(self, student: Student) -> bool | None:
         status = self._cell(student.cells, "Status")
@@ -103,10 +126,10 @@ class Moodle(Gradebook):
     def as_csv(self, results: Sequence[Result]) -> bytes:
         rows = []
         for each in filter(lambda each: each.listed, results):
-            keeps = self._cell(each.listed, _GRADE) and each.marks.status == "missing"
-            grade = "" if keeps or each.score is None else each.score
             modified = self._cell(each.listed, _MODIFIED).removeprefix("-")
-            rows.append([self._cell(each.listed, "Identifier"), grade, modified, *_cells(each)])
+            rows.append(
+                [self._cell(each.listed, "Identifier"), each.score, modified, *_cells(each)]
+            )
         return as_csv(["Identifier", _GRADE, _MODIFIED, *COLUMNS], rows)
 
 
@@ -121,22 +144,7 @@ def gradebook_of(class_list: ClassList | None, points: float | None, assignment:
             "--assignment names a column of Canvas's gradebook. Give that to --students"
         )
     is_moodles = {"Identifier", _GRADE, _MODIFIED} <= {*header}
-    book = (Moodle if is_moodles else Gradebook)(class_list, points)
-    for student in book.students:
-        book.points_of(student)  # any disagreement is refused now, and not after the marking
-    return book
-
-
-def _agreed(points: float | None, cell: str, title: str) -> float | None:
-    """What the assignment is out of. An engine may be only a part of it, and worth less."""
-    most = math.nan
-    with contextlib.suppress(ValueError):
-        most = float(cell.replace(",", "."))
-    if not 0 < most < math.inf:
-        return points
-    if points and points > most:
-        raise ValueError(f"--points is {points:g}, but the class list has {most:g} for {title}")
-    return points or most
+    return (Moodle if is_moodles else Gradebook)(class_list, points)
 
 
 def _cells(result: Result) -> list[object]:

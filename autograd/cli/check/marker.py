@@ -28,31 +28,36 @@ def mark_work(parts: tuple[Part, ...], job: Job) -> Marks:
             marks = _whichever_engine(mark_apart(path, job), path, job)
         else:
             marks = unmarked(troubles.pop(0)) if troubles else _without_code(path)
-        if troubles and marks.status == "unreadable":  # the engine may be in that archive
-            marks = replace(marks, notes=(*troubles, *marks.notes), needs_a_person=True)
+        others = [file for file in files_in(path) if not next(code_files(file), None)]
+        if (troubles or others) and marks.status == "unreadable" and not marks.needs_a_person:
+            doubts = troubles or [f"The work may be in {_listed(others)}."]
+            marks = unmarked(" ".join([*marks.notes, *doubts]), marks.name)
         else:
             marks = replace(marks, notes=(*marks.notes, *troubles))
         return _without(f"{Path(scratch, 'work').resolve()}{os.sep}", marks)
 
 
 def _without_code(path: Path) -> Marks:
-    names = [_PAGES.get(file.name, file.name) for file in files_in(path)]
-    if not names:
-        return unreadable("There is no file in it. It needs a .py or .ipynb file with the engine.")
-    listed = ", ".join(names[:MOST_NAMED] + ["and more"] * (len(names) > MOST_NAMED))
-    return unmarked(f"There is no .py or .ipynb file, only {listed}.")
+    if files := list(files_in(path)):
+        return unmarked(f"There is no .py or .ipynb file, only {_listed(files)}.")
+    return unreadable("There is no file in it. It needs a .py or .ipynb file with the engine.")
+
+
+def _listed(files: list[Path]) -> str:
+    names = [_PAGES.get(file.name, file.name) for file in files[:MOST_NAMED]]
+    return ", ".join(names + ["and more"] * (len(files) > MOST_NAMED))
 
 
 def _whichever_engine(marks: Marks, path: Path, job: Job) -> Marks:
     """Where it is unclear which engine was meant, there is a score only if all would get it."""
-    if not 0 < len(marks.rivals) <= MOST_RIVALS:
+    if marks.status != "unclear" or len(marks.rivals) > MOST_RIVALS:
         return marks
     each = [mark_apart(path, job._replace(in_file=file)) for file in marks.rivals]
     verdicts = {(m.status, m.score, *((f.op, f.mistake) for f in m.faults)) for m in each}
     if len(verdicts) > 1 or each[0].status == "unreadable":
         return marks
     note = f"{marks.notes[0]} They get the same marks, and the first is shown."
-    return replace(each[0], notes=(*each[0].notes, note))
+    return replace(each[0], notes=(*each[0].notes, note), rivals=marks.rivals)
 
 
 def _without(prefix: str, marks: Marks) -> Marks:

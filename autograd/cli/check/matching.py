@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -12,7 +13,7 @@ from autograd.analysis.formatting import count, printable
 from autograd.cli.check.gradebook import Gradebook
 from autograd.cli.check.submission import Result, Submission
 from autograd.cli.class_list.columns import SHORTEST_ID, plain
-from autograd.cli.class_list.students import Student
+from autograd.cli.class_list.students import Student, is_made_up
 from autograd.diagnosis.rules.check.report import Marks, unmarked
 
 MOST_NAMED = 5  # submissions in one remark
@@ -22,6 +23,7 @@ def with_class_list(
     results: Sequence[Result], book: Gradebook, passed_over: Collection[Path]
 ) -> tuple[list[Result], list[str]]:
     """A row for each student, then those that are nobody's, and what the teacher should know."""
+    results = [each for each in results if not is_made_up(each.submission.name)]
     keys = {student: _keys_of(student) for student in book.students}
     choices = [_candidates(each.submission, keys, book) for each in results]
     claims = Counter(student for each in choices for student in each)
@@ -37,6 +39,7 @@ def with_class_list(
         result
         for student, result in own.items()
         if result.submission.service == "Canvas"
+        and result.submission.name
         and keys[student][0].isdisjoint(_clues(result.submission)[0])
     ]
 
@@ -48,10 +51,9 @@ def with_class_list(
 
     rows = []
     for student in book.students:
-        is_sure = not (strays or groups or book.says_handed_in(student))
-        found = own.get(student) or Result(
-            Submission("", ()), _missing(is_sure, named_in.get(student))
-        )
+        doubt = "There may be some under another name." * bool(strays or groups)
+        missing = _missing(book.why_not_zero(student) or doubt, named_in.get(student))
+        found = own.get(student) or Result(Submission("", ()), missing)
         late = book.says_late(student) if found.submission.late is None else found.submission.late
         submission = replace(
             found.submission,
@@ -60,7 +62,7 @@ def with_class_list(
             email=student.email or found.submission.email,
             late=late if student in own else None,
         )
-        rows.append(Result(submission, found.marks, book.points_of(student), student.cells))
+        rows.append(Result(submission, found.marks, book.points or 1, student.cells))
     remarks = []
     if strays:
         remarks.append(
@@ -72,12 +74,12 @@ def with_class_list(
     return rows + strays, remarks
 
 
-def _missing(is_sure: bool, other_file: str | None) -> Marks:
+def _missing(why_not_zero: str, other_file: str | None) -> Marks:
     if other_file:
         return unmarked(f"There is no .py or .ipynb file, only {other_file}.")
-    if is_sure:
-        return Marks(None, "missing", notes=("Nothing was handed in.",))
-    return unmarked("No work was matched to this student, but there may be some.", None, "missing")
+    if why_not_zero:
+        return unmarked(f"No work was found. {why_not_zero}", status="missing")
+    return Marks(None, "missing", notes=("Nothing was handed in.",))
 
 
 def _candidates(
@@ -94,7 +96,12 @@ def _candidates(
         return by_both
     if submission.service in ("Canvas", "Moodle"):
         return by_both or by_name
-    return by_both or (by_id or by_name if submission.service else by_name or by_id)
+    if submission.service:
+        return by_both or by_id or by_name
+    # A file's name may hold all of one student's name, and yet more of another's.
+    words, longest = {*_words(Path(submission.path).name)}, [len(_words(x.name)) for x in by_name]
+    fuller = [x for x in keys if by_name and len(words & {*_words(x.name)}) > max(longest)]
+    return by_both or by_name + fuller or by_id
 
 
 def _keys_of(student: Student) -> tuple[set[str], set[str]]:
@@ -108,14 +115,18 @@ def _keys_of(student: Student) -> tuple[set[str], set[str]]:
 def _clues(submission: Submission) -> tuple[set[str], set[str]]:
     """What may be its author's name, and what may be their ID."""
     if submission.service:
-        return {plain(submission.name)}, {plain(submission.id), plain(submission.email)}
+        parts = submission.name.split("-")  # Moodle puts a group's name in front, with a hyphen
+        starts = range(len(parts) if submission.service == "Moodle" else 1)
+        names = {plain("".join(parts[n:])) for n in starts}
+        return names, {plain(submission.id), plain(submission.email)}
     words = _words(Path(submission.path).name)
     runs = {"".join(words[a:b]) for b in range(len(words) + 1) for a in range(b)}
     return runs, {run for run in runs if len(run) >= SHORTEST_ID}
 
 
-def _words(text: str) -> list[str]:
-    return list(filter(None, map(plain, re.split(r"[\s,._-]+", text))))
+@functools.cache
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(plain, re.split(r"[\s,._-]+", text))))
 
 
 def _named(results: Sequence[Result]) -> str:

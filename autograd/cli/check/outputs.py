@@ -31,6 +31,8 @@ def refuse_bad_outputs(arguments: Namespace) -> None:
                 f"{option} would replace {file}, which holds no marks and may be a student's work. "
                 f"The word after {option} names the file to write, as in {option} {example}"
             )
+    if arguments.csv and arguments.csv.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise ValueError(f"--csv writes CSV, so name it {arguments.csv.with_suffix('.csv')}")
     if len({file.resolve() for file in files.values()}) < len(files):
         raise ValueError(
             f"--csv and --gradescope both name {arguments.csv}. Give each its own file"

@@ -30,6 +30,8 @@ def as_table(results: Sequence[Result]) -> str:
     for name, score, (_, marks, *_) in zip(names, scores, results):
         faults = ", ".join(f"{fault.op} ({fault.mistake})" for fault in marks.faults)
         remark = printable(faults or " ".join(marks.notes[:1] * (marks.status != "right")), 200)
+        if marks.rivals and marks.score is not None:
+            remark = f"{remark} [one of {len(marks.rivals)} engines]".lstrip()
         line = f"{set_cell_size(name, width)}{marks.status:12}{score:>{digits}}  {remark}"
         lines.append(line.rstrip())
     statuses = Counter(each.marks.status for each in results).most_common()
@@ -41,7 +43,8 @@ def as_table(results: Sequence[Result]) -> str:
 
 
 def _who(submission: Submission) -> str:
-    known_as = f"{submission.name} ({submission.id})" if submission.id else submission.name
+    detail = submission.id or submission.email
+    known_as = f"{submission.name} ({detail})" if detail else submission.name
     return printable(known_as if submission.name else submission.path, 70) + (
         ", late" if submission.late else ""
     )
@@ -86,7 +89,7 @@ def as_feedback(results: Sequence[Result]) -> dict[str, str]:
     reports, taken = {}, Counter[str]()
     for each in results:
         who = each.submission
-        words = f"{who.name} {who.id}" if who.name else Path(who.path).name
+        words = f"{who.name} {who.id or who.email}" if who.name else Path(who.path).name
         stem = "_".join(re.findall(r"[^\W_]+", words))[-LONGEST_FILE_NAME:] or "submission"
         taken[stem.casefold()] += 1
         number = f"-{n}" if (n := taken[stem.casefold()]) > 1 else ""

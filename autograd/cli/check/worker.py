@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograd.capture.engines.dialect import Unreadable
-from autograd.capture.programs.submission import NoEngine, SeveralEngines, find_engine
+from autograd.capture.programs.submission import Damaged, NoEngine, SeveralEngines, find_engine
 from autograd.diagnosis.rules.check.marking import mark
 from autograd.diagnosis.rules.check.report import Marks, unmarked, unreadable
 from autograd.diagnosis.rules.check.rubric import Rubric
@@ -38,12 +38,14 @@ def marks_of(path: Path, wanted: str | None, rubric: Rubric, in_file: str | None
     """Load and mark a submission. That changes how imports work for the rest of the process."""
     name = None
     try:
-        cls, seeded, notes = find_engine(path, wanted, Path(in_file) if in_file else None)
+        cls, seeded, notes, rivals = find_engine(path, wanted, Path(in_file) if in_file else None)
         name, marks = cls.__name__, mark(cls, rubric, seeded=seeded)
-        return dataclasses.replace(marks, notes=(*marks.notes, *notes))
+        return dataclasses.replace(marks, notes=(*marks.notes, *notes), rivals=rivals)
     except SeveralEngines as error:
         unclear = unmarked(str(error), status="unclear")
         return dataclasses.replace(unclear, rivals=tuple(map(str, error.files)))
+    except Damaged as error:
+        return unmarked(str(error))
     except (NoEngine, Unreadable) as error:
         return unreadable(str(error), name)
     except ImportError as error:

@@ -29,7 +29,8 @@ def _titles(text: str) -> tuple[str, ...]:
 
 _WHOLE = _titles(
     "name, names, full name, student, students, student name, student names, pupil, learner, nom, "
-    "nom complet, nombre, nombre completo, nome, naam, vollständiger Name, 姓名, 氏名, 이름, ФИО"
+    "nom complet, nombre, nombre completo, alumno, "
+    "nome, naam, vollständiger Name, 姓名, 氏名, 이름, ФИО"
 )
 _FIRST = _titles("first name, first, given name, forename, Vorname, prénom, voornaam, имя")
 _LAST = _titles(
@@ -39,7 +40,8 @@ _LAST = _titles(
 # The earlier of these titles is the one to show.
 _ID = _titles(
     "ID, student ID, SID, ID number, student number, student no, Matrikelnummer, 学号, roll no, "
-    "roll number, user ID, org defined ID, SIS user ID, identifier, username, login, SIS login ID"
+    "roll number, user ID, org defined ID, SIS user ID, SIS ID, identifier, username, "
+    "login, login ID, SIS login ID, number, numéro"
 )
 _EMAIL = _titles("email, email address, mail, E-Mail-Adresse, courriel, correo")
 _KNOWN = {*_WHOLE, *_FIRST, *_LAST, *_ID, *_EMAIL}
@@ -80,10 +82,9 @@ def is_words(cell: str) -> bool:
 def table_in(rows: list[list[str]], asked: str, is_typed: bool) -> Table:
     """The table without its titles. `asked` is what the user gave as `--names`."""
     chosen = {title for title in (plain(asked), *_titles(asked)) if title and not title.isdecimal()}
-    scores = [_titles_in(row, chosen, is_typed) for row in rows[:HEADER_WITHIN]]
+    scores = [_titles_in(row, rows, chosen, is_typed) for row in rows[:HEADER_WITHIN]]
     if any(scores):
-        lowest = max(range(len(scores)), key=lambda n: (scores[n], n))
-        start = rows.index(rows[lowest])
+        start = scores.index(max(scores))
         header, body = rows[start], _without_later_headers(rows, start)
     else:
         header, body = _by_shape(rows)
@@ -94,14 +95,24 @@ def table_in(rows: list[list[str]], asked: str, is_typed: bool) -> Table:
     return Table(header, body)
 
 
-def _titles_in(row: list[str], chosen: set[str], is_typed: bool) -> int:
-    """How many titles a row has, if it can be a header. Sid and Last are people's names too."""
-    cells = list(map(plain, row))
-    found = [cell for cell in cells if cell in _KNOWN or cell in chosen]
+def _titles_in(row: list[str], rows: list[list[str]], chosen: set[str], is_typed: bool) -> int:
+    """How many titles a row has, if it can be a header.
+
+    Sid and Last are people's names too, and Student is a role that many rows of a column have.
+    """
+
+    def may_be_a_title(n: int) -> bool:
+        is_a_label = row[n].endswith(":") and not row[-1].endswith(":")  # as in "Name:, Maths"
+        return not is_a_label and not any(
+            each != row and each[n : n + 1] == [row[n]] for each in rows
+        )
+
+    known = {n: cell for n, cell in enumerate(map(plain, row)) if cell in _KNOWN or cell in chosen}
+    found = [cell for n, cell in known.items() if may_be_a_title(n)]
+    if is_typed and len(found) < 2 and 0 not in known:
+        return 0
     name_titles = {*_WHOLE, *_FIRST, *_LAST, *chosen} - ({"first", "last"} - chosen)
-    candidates = cells[:1] if is_typed and len(found) < 2 else cells
-    is_header = {"first", "last"} <= {*cells} or not name_titles.isdisjoint(candidates)
-    return len(found) * is_header
+    return len(found) * ({"first", "last"} <= {*found} or not name_titles.isdisjoint(found))
 
 
 def _without_later_headers(rows: list[list[str]], start: int) -> list[list[str]]:
@@ -148,8 +159,12 @@ def name_columns(table: Table) -> list[int]:
         return whole if is_whole else first + whole + last
     if len(table.header) == 1:
         return [0] * (not table.holding(lambda cell: "@" in cell or ";" in cell))
-    choices = whole or [n for n in words if n not in table.titled(_ID + _EMAIL)]
-    return choices if len(choices) == 1 else []
+    if table.titled(_WHOLE):
+        return whole if len(whole) == 1 else []
+    others = [n for n in words if n not in table.titled(_ID + _EMAIL)]
+    # Names seldom repeat, but sections and groups do.
+    mostly_differ = others and 2 * len({*table.filled(others[0])}) > len(table.rows)
+    return others if len(others) == 1 and mostly_differ else []
 
 
 def asked_columns(table: Table, asked: str) -> list[int]:

@@ -31,7 +31,7 @@ class Marks:
     faults: tuple[Fault, ...] = ()
     notes: tuple[str, ...] = ()
     needs_a_person: bool = False  # something kept us from the work, so any score would be a guess
-    rivals: tuple[str, ...] = ()  # the files with an engine, if it is unclear which was meant
+    rivals: tuple[str, ...] = ()  # the files with an engine, where there was a choice
 
     @property
     def score(self) -> float | None:
