@@ -28,7 +28,7 @@ FLAGS = [
     # The playground's Python lives for a second or two, which does not repay optimising it.
     "--js-flags=--no-wasm-dynamic-tiering --no-wasm-tier-up",
 ]
-LONGEST_FILES = {"test_site.py", "test_watch.py", "test_demos.py"}
+LONGEST_FILES = {"test_site.py", "test_runs.py", "test_watch.py", "test_demos.py"}
 # A frozen object can still be freed, which would change the count that this test compares.
 COUNTS_FROZEN_OBJECTS = "test_watching_changes_no_bit_and_leaves_nothing_behind"
 collect_ignore_glob = [] if importlib.util.find_spec("llvmlite") else ["*/test_native*.py"]

@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from autograd.browser.check import check
 from autograd.browser.formula import formula
-from autograd.browser.program import check, program, text_of
+from autograd.browser.gallery import drawing
+from autograd.browser.program import program
+from autograd.browser.text import text_of
 
-JOBS: dict[str, Any] = {job.__name__: job for job in (formula, program, check, text_of)}
+JOBS: dict[str, Any] = {job.__name__: job for job in (formula, program, check, text_of, drawing)}
 
 
 def answer(request: str) -> str:

@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirro
 import { python } from "@codemirror/lang-python";
 import { bracketMatching, HighlightStyle, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
-import { EditorState } from "@codemirror/state";
+import { ChangeSet, EditorState, MapMode, StateEffect, StateField } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -17,7 +17,17 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--muted)", fontStyle: "italic" },
   { tag: [tags.function(tags.definition(tags.variableName)), tags.definition(tags.className)], fontWeight: "700" },
 ]);
+const startOfRun = StateEffect.define();
+/** The text that was run last, and all that has changed since. */
+const sinceTheRun = StateField.define({
+  create: ({ doc }) => ({ doc, changes: ChangeSet.empty(doc.length) }),
+  update: ({ doc, changes }, step) =>
+    step.effects.some((effect) => effect.is(startOfRun))
+      ? { doc: step.newDoc, changes: ChangeSet.empty(step.newDoc.length) }
+      : { doc, changes: changes.compose(step.changes) },
+});
 const FOR_CODE = [
+  sinceTheRun,
   python(),
   syntaxHighlighting(colours),
   lineNumbers(),
@@ -72,6 +82,21 @@ export class Editor {
     const [from, to] = [start, end].map((n) => [...text].slice(0, n).join("").length);
     const last = text.trimEnd().length; // where the formula ends too soon, its last sign is marked
     this.mark([{ severity: "error", message, from: Math.max(0, Math.min(from, last - 1)), to: Math.min(to, last) }]);
+  }
+
+  /** A result's line numbers are those of the text as it is now. */
+  startRun() {
+    this.view.dispatch({ effects: startOfRun.of(null) }, setDiagnostics(this.view.state, []));
+  }
+
+  /** Where a line of the last run has moved to. Null if it is gone. @param {number} line */
+  lineNow(line) {
+    const { doc, changes } = this.view.state.field(sinceTheRun);
+    const { from, to, text } = doc.line(Math.min(line, doc.lines));
+    const start = to - text.trimStart().length;
+    const middle = changes.mapPos(Math.ceil((start + to) / 2), -1, MapMode.TrackDel);
+    const place = changes.mapPos(start, 1, MapMode.TrackAfter) ?? (from < to ? middle : null);
+    return place === null ? null : this.view.state.doc.lineAt(place).number;
   }
 
   /** @param {import("./python.js").Note[]} notes */

@@ -1,15 +1,20 @@
 // The controls, and the start.
 
 import { workOut } from "../../autograd/display/page/static/core/arithmetic.js";
+import { showCurve } from "./curve.js";
 import { byId, html } from "./dom.js";
+import { Drawings } from "./drawings.js";
 import { Editor } from "./editor.js";
 import { showFields } from "./fields.js";
+import { fetchAhead } from "./files.js";
 import { Frame } from "./frame.js";
 import { linkTo, pieceIn } from "./link.js";
+import { fillMenu } from "./menu.js";
 import { Python } from "./python.js";
 import { asNote, noteElement, print, reportElements, reportPage } from "./results.js";
 import {
-  earlierWork,
+  asPiece,
+  edit,
   isSame,
   keepProgress,
   latestProgress,
@@ -33,12 +38,14 @@ let address = AT_THE_END; // of the formula's page
 /** Which of its leaves Descend moves, where the visitor has chosen. @type {Map<string, boolean>} */
 const ticks = new Map();
 let [running, following, behind] = [false, false, false];
+let shownText = ""; // the formula that `results.formula` is for
 /** The file that is being read, and whether it opened. @type {Promise<boolean> | null} */
 let opening = null;
 
 const python = new Python(onNews);
 const frame = new Frame(byId("frames"), onTold);
 const editor = new Editor(byId("editor"), (text) => change({ text }));
+const drawings = new Drawings(python, (line) => editor.lineNow(line));
 
 /** @param {string} text */
 function say(text, isProblem = false) {
@@ -46,18 +53,24 @@ function say(text, isProblem = false) {
 }
 
 /** @param {import("./python.js").News} news */
-function onNews({ progress, ready, failed, doing, output }) {
+function onNews({ progress, ready, failed, doing, output, curve, ended }) {
   if (progress && !document.body.dataset.loaded) {
     byId("progress").value = String(progress);
     byId("stage").textContent = progress < 1 ? `Loading Python, ${Math.round(100 * progress)}%` : "Starting Python";
   }
+  if (ready && !document.body.dataset.loaded) fetchAhead(piece().text, work.mode);
   if (ready) document.body.dataset.loaded = "yes";
   if (ready || failed !== undefined) {
     [byId("loading").hidden, byId("failure").hidden] = [true, Boolean(ready)];
     byId("cause").textContent = failed ?? "";
   }
-  if (doing || (ready && running)) say(doing ?? "Running…");
+  if (!running) return;
+  if (doing || ready) say(doing ?? "Running…");
+  if (ended) say("Making the page…");
+  if (work.mode !== "program") return;
   if (output) print(output);
+  if (curve) showCurve((results.program = { curve }).curve);
+  if (curve) byId("empty").hidden = true;
 }
 
 /** @param {import("./frame.js").Told} told */
@@ -79,10 +92,12 @@ function onTold(told) {
 
 /** @param {Partial<import("./work.js").Piece>} changes */
 function change(changes) {
-  Object.assign(piece(), changes);
+  edit(changes);
   byId("link").hidden = true;
   byId("unsaved").hidden = save();
-  if (work.mode === "formula") follow();
+  if (work.mode === "formula") return follow();
+  showNotes();
+  drawings.showRow();
 }
 
 // --- A formula ---
@@ -134,7 +149,7 @@ function takeFormula(answer) {
   if (mistake) editor.underline(mistake);
   else editor.mark([]);
   if (fields) takeFields(fields);
-  if (page) results.formula = answer;
+  if (page) [results.formula, shownText] = [answer, piece().text];
   if (page || !frame.latest) showResult();
   // On a phone, a quiz's question would be below the screen.
   if (page && piece().quiz && !document.activeElement?.closest("#editor, #fields")) byId("result").scrollIntoView();
@@ -152,22 +167,31 @@ async function run() {
   byId("cut-short").hidden = true;
   say(python.ready ? "Running…" : "Waiting for Python…");
   delete results[mode];
-  print("", true);
-  editor.mark([]);
+  if (mode === "program") print("", true);
+  editor.startRun();
   showResult();
-  const answer = await python.ask({ job: mode, text });
+  const answer = await python.ask({ job: mode, text }, fetchAhead(text, mode));
   if (answer.abandoned) return;
   setRunning(false);
-  results[mode] = answer;
-  const notes = answer.notes ?? answer.report?.faults.map(asNote) ?? [];
+  // If Python was lost, the curve that it had sent is all that is left of the run.
+  results[mode] = { curve: answer.page ? undefined : results[mode]?.curve, ...answer };
+  showResult();
+  const notes = [...(answer.report?.faults.map(asNote) ?? []), ...(answer.notes ?? [])].map(moved);
   const problem = notes.find(({ severity }) => severity === "problem");
   const calm = notes.length ? "Finished. See the notes below." : answer.page ? "No problems found." : "Finished.";
   const verdict = answer.report?.headline ?? (problem ? "It has a problem." : calm);
-  say(answer.stopped ? "Stopped." : (answer.refusal ?? verdict), Boolean(answer.refusal ?? problem));
-  if (piece().text === text) editor.markLines(notes);
+  const stopped = answer.page || results[mode].curve ? "Stopped. This is the run so far." : "Stopped.";
+  say(answer.stopped ? stopped : (answer.refusal ?? verdict), Boolean(answer.refusal ?? problem));
+  editor.markLines(notes);
   if (problem?.line && piece().text === text) editor.goTo(problem.line, false);
-  showResult();
   if (!editor.view.hasFocus) byId("status").scrollIntoView({ block: "start", behavior: "smooth" });
+}
+
+/** The first press lets the program end and get its page. The second does not wait for that. */
+function stop() {
+  say("Stopping…");
+  byId("stop").textContent = "Stop now";
+  python.interrupt();
 }
 
 /** Stop a run to make way for other work, which the screen then belongs to. */
@@ -181,19 +205,33 @@ function abandonRun() {
 function setRunning(now) {
   const hadFocus = byId("buttons").contains(document.activeElement);
   running = byId("run").hidden = now;
-  byId("stop").hidden = !now;
+  Object.assign(byId("stop"), { hidden: !now, textContent: "Stop" });
   if (hadFocus) byId(now ? "stop" : "run").focus();
 }
 
-function showResult() {
-  const { page, report, notes = [] } = results[work.mode] ?? {};
+/** With its line as the editor has it now. @template {{line: number | null}} Found @param {Found} found */
+const moved = (found) => ({ ...found, line: found.line && editor.lineNow(found.line) });
+
+function showNotes() {
+  const { report, notes = [] } = results[work.mode] ?? {};
   const goTo = editor.goTo.bind(editor);
+  const now = notes.map(moved);
+  byId("notes").replaceChildren(...(report ? [] : now.map((note) => noteElement(note, goTo))));
+  byId("report").replaceChildren(
+    ...(report ? reportElements({ ...report, faults: report.faults.map(moved) }, now, goTo) : []),
+  );
+}
+
+function showResult() {
+  const { page, report, curve, drawings: own = [] } = results[work.mode] ?? {};
   const start = work.mode === "formula" && !piece().quiz ? { address, ticks: [...ticks] } : {};
   if (page) frame.show(page, { ...start, kept: latestProgress() });
   else frame.clear();
-  byId("notes").replaceChildren(...notes.map((note) => noteElement(note, goTo)));
-  byId("report").replaceChildren(...(report ? reportElements(report, goTo) : []));
-  byId("download").disabled = !(byId("empty").hidden = Boolean(page ?? report));
+  showNotes();
+  showCurve(curve);
+  drawings.show(own, Boolean(page));
+  byId("download").disabled = !(page ?? report ?? own[0]);
+  byId("empty").hidden = Boolean(page ?? report ?? own[0] ?? curve);
 }
 
 // --- Turning to other work ---
@@ -208,47 +246,22 @@ function showPiece() {
   editor.show(piece());
   say("");
   byId("unsaved").hidden = save();
+  if (document.body.dataset.loaded) fetchAhead(piece().text, mode);
   if (mode !== "formula") return showResult();
   if (isSame(piece(), BUILT.examples[0])) return takeFormula(BUILT.first);
   showResult();
   follow();
 }
 
-/** @param {import("./work.js").Piece} next */
+/** @param {import("./work.js").Draft} next */
 function turnTo(next) {
   replace(next);
   delete results[next.mode];
   address = AT_THE_END;
   ticks.clear();
-  print("", true);
+  if (next.mode === "program") print("", true);
+  byId("damaged").hidden = true;
   showPiece();
-}
-
-function fillMenu() {
-  /** @type {[string, (import("./work.js").Piece & {title?: string})[]][]} */
-  const groups = [
-    ["Your earlier work", earlierWork()],
-    ...MODES.map(
-      (mode) =>
-        /** @type {[string, import("./work.js").Example[]]} */ ([
-          byId(`mode-${mode}`).parentElement?.textContent?.trim(),
-          BUILT.examples.filter((example) => example.mode === mode),
-        ]),
-    ),
-  ];
-  byId("menu").replaceChildren(
-    ...groups.flatMap(([label, pieces]) => [
-      ...(pieces.length ? [html("h2", {}, label)] : []),
-      ...pieces.map((each) => {
-        const onclick = () => {
-          byId("menu").hidePopover();
-          turnTo(each);
-          if (each.title) run();
-        };
-        return html("button", { onclick }, each.title ?? each.text.trim().replace(/\s+/g, " ").slice(0, 32));
-      }),
-    ]),
-  );
 }
 
 /** @param {FileList | null | undefined} files */
@@ -275,7 +288,7 @@ async function readFile(file) {
     say(text ? `${file.name} has over ${LONGEST.toLocaleString("en")} characters of code.` : (refusal ?? ""), true);
     return false;
   }
-  turnTo({ mode, text, values: {} });
+  turnTo({ mode, text, values: {}, file: file.name });
   say(`Opened ${file.name}.`);
   return true;
 }
@@ -297,9 +310,10 @@ async function followLink() {
 }
 
 async function share() {
-  const used = results.formula?.fields?.map(({ name }) => name) ?? [];
-  const values = Object.fromEntries(Object.entries(piece().values).filter(([name]) => used.includes(name)));
-  const link = await linkTo({ ...piece(), values });
+  // Only Python can tell which values a formula uses. Until it has, the link holds them all.
+  const used = piece().text === shownText ? results.formula?.fields?.map(({ name }) => name) : undefined;
+  const values = Object.fromEntries(Object.entries(piece().values).filter(([name]) => used?.includes(name) ?? true));
+  const link = await linkTo(asPiece({ ...piece(), values }));
   Object.assign(byId("link"), { value: link, hidden: false }).select();
   const copied = await navigator.clipboard?.writeText(link).then(
     () => true,
@@ -312,9 +326,13 @@ async function download() {
   const { mode, values } = piece();
   const dragged = mode === "formula" && results.formula?.fields?.some((field) => field.text !== values[field.name]);
   const fresh = dragged ? await askFormula() : {};
-  const { page, report } = fresh.page ? fresh : (results[mode] ?? {});
-  const href = URL.createObjectURL(new Blob([report ? reportPage(report) : (page ?? "")], { type: "text/html" }));
-  html("a", { href, download: "stepgrad.html" }).click();
+  const { page, report, notes = [] } = fresh.page ? fresh : (results[mode] ?? {});
+  const [content, type, download] = drawings.chosen
+    ? [drawings.chosen.svg, "image/svg+xml", "drawing.svg"]
+    : [report ? reportPage(report, notes) : page, "text/html", "stepgrad.html"];
+  if (!content) return;
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  html("a", { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
@@ -329,7 +347,7 @@ const actions = {
   run,
   share,
   download,
-  stop: () => python.stop(),
+  stop,
   retry: () => location.reload(),
   open: () => byId("file").click(),
   widen: () => (byId("widen").ariaPressed = String(document.body.classList.toggle("wide"))),
@@ -339,7 +357,13 @@ for (const [id, action] of Object.entries(actions))
   byId(id).onclick = (event) => (event.detail > 1 && id === "stop") || action();
 byId("quiz").onchange = byId("forward").onchange = () =>
   change({ quiz: byId("quiz").checked, forward: byId("forward").checked });
-byId("menu").addEventListener("beforetoggle", ({ newState }) => newState === "open" && fillMenu());
+byId("menu").addEventListener("beforetoggle", ({ newState }) => {
+  if (newState !== "open") return;
+  fillMenu((chosen, isExample) => {
+    turnTo(chosen);
+    if (isExample) run();
+  });
+});
 byId("file").onchange = () => openFile(byId("file").files).then(() => (byId("file").value = ""));
 addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run());
 addEventListener("hashchange", followLink);
@@ -363,4 +387,4 @@ byId("loading").hidden = false;
 await followLink();
 // The first page is drawn before Python takes the processor.
 if (frame.latest) await new Promise((go) => [frame.latest?.addEventListener("load", go), setTimeout(go, 700)]);
-if (!python.worker) python.start();
+if (!python.started) python.start();

@@ -6,9 +6,16 @@ const MOST_OUTPUT = 100_000; // characters
 
 let [output, drawing] = ["", 0];
 
-/** @param {string} text @param {boolean} afresh */
+// eslint-disable-next-line no-control-regex
+const TERMINAL_CODES = /\x1b\[[\d;]*[A-Za-z]/g;
+
+/** After a carriage return a line is written anew, as a progress bar's is. @param {string} text @param {boolean} afresh */
 export function print(text, afresh = false) {
-  output = (afresh ? "" : output) + text;
+  const before = afresh ? "" : output;
+  const open = before.lastIndexOf("\n") + 1;
+  const lines = (before.slice(open) + text.replace(TERMINAL_CODES, "")).split("\n");
+  const rewritten = lines.map((line) => line.slice(line.replace(/\r+$/, "").lastIndexOf("\r") + 1));
+  output = before.slice(0, open) + rewritten.join("\n");
   if (output.length > MOST_OUTPUT) output = `…\n${output.slice(-MOST_OUTPUT / 2)}`;
   drawing ||= requestAnimationFrame(() => {
     drawing = 0;
@@ -37,12 +44,16 @@ export const asNote = ({ op, mistake, message, line }) => ({
   line,
 });
 
-/** @param {import("./python.js").Report} report @param {((line: number) => void) | null} goTo */
-export function reportElements({ headline, rows, faults, remarks }, goTo) {
+/**
+ * @param {import("./python.js").Report} report
+ * @param {import("./python.js").Note[]} notes
+ * @param {((line: number) => void) | null} goTo
+ */
+export function reportElements({ headline, rows, faults, remarks }, notes, goTo) {
   /** @param {string} verdict */
   const cell = (verdict) => {
     const [className, sign] =
-      verdict === "right" ? ["right", "✓ "] : /^(–|needs|absent)/.test(verdict) ? ["", ""] : ["wrong", "✗ "];
+      verdict === "right" ? ["right", "✓ "] : /^(–|needs|absent|not tried)/.test(verdict) ? ["", ""] : ["wrong", "✗ "];
     return html("td", { className }, sign + verdict);
   };
   const head = html("tr", {}, ...["operation", "forward", "backward"].map((title) => html("th", {}, title)));
@@ -60,16 +71,17 @@ export function reportElements({ headline, rows, faults, remarks }, goTo) {
         html("p", {}, html("i", {}, "Hint: "), fault.hint),
       ),
     ),
+    ...notes.map((note) => noteElement(note, goTo)),
     ...remarks.map((remark) => html("p", {}, remark)),
   ];
 }
 
-/** A file of its own, in the site's styles. @param {import("./python.js").Report} report */
-export function reportPage(report) {
+/** A file of its own, in the site's styles. @param {import("./python.js").Report} report @param {import("./python.js").Note[]} notes */
+export function reportPage(report, notes) {
   const parts = [
     html("title", {}, report.headline),
     byId("style"),
-    html("article", { id: "report" }, ...reportElements(report, null)),
+    html("article", { id: "report" }, ...reportElements(report, notes, null)),
   ];
   return `<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">${parts.map((part) => part.outerHTML).join("")}`;
 }

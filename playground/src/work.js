@@ -4,14 +4,16 @@
  * @typedef {"formula" | "program" | "check"} Mode
  * @typedef {{mode: Mode, text: string, values: Record<string, string>, quiz?: boolean, forward?: boolean}} Piece
  * @typedef {Piece & {title: string}} Example
- * @typedef {Piece & {id?: number}} Draft
- * @typedef {{mode: Mode, pieces: Record<Mode, Piece>, earlier: Draft[], kept: Record<string, string>}} Work
+ * @typedef {Piece & {id?: number, family?: number, file?: string, time?: number}} Draft
+ * A visit's typing changes one draft, which has its `id`. The drafts of one piece of work share a `family`.
+ * @typedef {{mode: Mode, pieces: Record<Mode, Draft>, earlier: Draft[], kept: Record<string, string>}} Work
  * All tabs share `earlier`, the latest pieces of the visitor's own, and `kept`, the quizzes' progress.
  */
 
 export const MODES = /** @type {Mode[]} */ (["formula", "program", "check"]);
 export const LONGEST = 300_000; // characters
-const [MOST_EARLIER, MOST_QUIZZES] = [10, 20];
+const [MOST_PIECES, MOST_VERSIONS, MOST_QUIZZES] = [10, 3, 20]; // pieces in each mode, and versions of each
+const FEWEST_LINES = 4; // a shorter program can change beyond recognition by ordinary editing
 const KEY = `stepgrad playground ${new URL("..", import.meta.url).pathname}`;
 // Each tab has its own session, so two do not overwrite each other. A new one starts from the latest work.
 const STORES = /** @type {const} */ (["sessionStorage", "localStorage"]);
@@ -23,16 +25,21 @@ export function asPiece({ mode, text, values, quiz, forward }) {
   return { mode, text, values: Object.fromEntries(typed), quiz: Boolean(quiz), forward: Boolean(forward) };
 }
 
+/** Work from an earlier release has no family, so each of its drafts gets its own. @param {any} thing @returns {Draft} */
+const asDraft = (thing) => ({
+  ...asPiece(thing),
+  ...{ id: thing.id, family: thing.family ?? thing.id ?? Math.random(), file: thing.file, time: thing.time },
+});
+
 /** @param {(mode: Mode) => unknown} pieceOf */
 const byMode = (pieceOf) =>
-  /** @type {Work["pieces"]} */ (Object.fromEntries(MODES.map((mode) => [mode, asPiece(pieceOf(mode))])));
+  /** @type {Work["pieces"]} */ (Object.fromEntries(MODES.map((mode) => [mode, asDraft(pieceOf(mode))])));
 
 /** Null if nothing was saved, or the browser allows no storage. @param {typeof STORES[number]} store @returns {Work | null} */
 function read(store) {
   try {
     const { mode, pieces, earlier, kept } = JSON.parse(window[store].getItem(KEY) ?? "");
-    const drafts = earlier.map((/** @type {Draft} */ each) => ({ ...asPiece(each), id: each.id }));
-    return { mode: pieces[mode].mode, pieces: byMode((each) => pieces[each]), earlier: drafts, kept };
+    return { mode: pieces[mode].mode, pieces: byMode((each) => pieces[each]), earlier: earlier.map(asDraft), kept };
   } catch {
     return null;
   }
@@ -76,9 +83,29 @@ export function save(mode = work.mode) {
   const [now, id] = [work.pieces[mode], (ids[mode] ??= Math.random())];
   const isOwn = now.text.trim() && !BUILT.examples.some((each) => isSame(each, now));
   const others = work.earlier.filter((each) => each.id !== id);
-  const draft = others.find((each) => isSame(each, now)) ?? { ...asPiece(now), id };
-  work.earlier = [...(isOwn ? [draft] : []), ...others.filter((each) => each !== draft)].slice(0, MOST_EARLIER);
+  const draft = others.find((each) => isSame(each, now)) ?? { ...asDraft(now), id, time: Date.now() };
+  now.family = draft.family;
+  work.earlier = thinned([...(isOwn ? [draft] : []), ...others.filter((each) => each !== draft)]);
   return write();
+}
+
+/** The latest versions of each mode's latest pieces. @param {Draft[]} drafts with the latest first */
+function thinned(drafts) {
+  return drafts.filter((draft, n) => {
+    const newer = drafts.slice(0, n).filter((each) => each.mode === draft.mode);
+    const families = [...new Set([...newer, draft].map((each) => each.family))];
+    const versions = newer.filter((each) => each.family === draft.family);
+    return families.indexOf(draft.family) < MOST_PIECES && versions.length < MOST_VERSIONS;
+  });
+}
+
+/** Code that is pasted over other code is another piece, and the first is kept. @param {Partial<Piece>} changes */
+export function edit(changes) {
+  const [before, after] = [piece().text, changes.text ?? piece().text].map((text) => text.split("\n").filter(Boolean));
+  const remaining = new Set(after.map((line) => line.trim()));
+  const isReplaced = 2 * before.filter((line) => remaining.has(line.trim())).length < before.length;
+  if (work.mode !== "formula" && before.length >= FEWEST_LINES && isReplaced) replace(asPiece(piece()));
+  Object.assign(piece(), changes);
 }
 
 /** Without the pieces that this tab has open. */
@@ -87,11 +114,11 @@ export function earlierWork() {
   return work.earlier.filter((each) => !isSame(each, work.pieces[each.mode]));
 }
 
-/** @param {Piece} next */
+/** @param {Draft} next */
 export function replace(next) {
   save(next.mode);
   delete ids[next.mode];
-  work.pieces[(work.mode = next.mode)] = asPiece(next);
+  work.pieces[(work.mode = next.mode)] = asDraft(next);
 }
 
 /** The progress of each quiz, in whichever tab it was made. */

@@ -1,10 +1,10 @@
 // Python's thread. It loads, says that it is ready, and then answers one job at a time.
 
 import { loadPyodide } from "pyodide";
+import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { connect, LIBRARY, PACKAGES } from "./connect.js";
+import { startPulse } from "./pulse.js";
 
-const HERE = new URL(".", import.meta.url).href;
-const MOST_MEMORY = 2 ** 30;
 const [FREE_WRITES, PAUSE, TAIL] = [2000, 100, 20_000];
 
 /** @param {import("./python.js").News} news */
@@ -12,32 +12,13 @@ const tell = (news) => postMessage(news);
 /** Python's errors come with a traceback. @param {unknown} error */
 const lastLine = (error) => String(error).trim().split("\n").at(-1) ?? "";
 
-// Pyodide fetches its own files, and only warns if one fails. So we count and check them on the way.
-let loaded = 0;
-const [plainFetch, total] = [fetch, Object.values(BUILT.sizes).reduce((sum, size) => sum + size)];
-self.fetch = async (url, options) => {
-  const name = String(url).split("/").at(-1);
-  /** @param {Error} error */
-  const fail = (error) => tell({ failed: `${name}: ${error.message}` });
-  try {
-    const response = await plainFetch(url, options);
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    const write = (/** @type {Uint8Array} */ chunk) => tell({ progress: (loaded += chunk.length) / total });
-    response.clone().body?.pipeTo(new WritableStream({ write })).catch(fail);
-    return response;
-  } catch (error) {
-    fail(/** @type {Error} */ (error));
-    // The page now ends this worker. An exception could reach Pyodide before it is ready to catch one.
-    return new Promise(() => {});
-  }
-};
+/** The files that the page holds, and where any other is to be fetched from. @type {Record<string, Blob>} */
+let held = {};
+let here = "";
 
-// A graph that grows without end then gets a MemoryError, before the browser gives up on the tab.
-const { grow } = WebAssembly.Memory.prototype;
-WebAssembly.Memory.prototype.grow = function (/** @type {number} */ pages) {
-  if (this.buffer.byteLength + pages * 65_536 > MOST_MEMORY) throw new RangeError("out of memory");
-  return grow.call(this, pages);
-};
+// Pyodide would fetch its own files.
+self.fetch = async (url) =>
+  new Response(held[String(url).slice(here.length)], { headers: { "Content-Type": "application/wasm" } });
 
 // Printing in an endless loop must not swamp the page, which has to hear a press of Stop.
 let [unsent, writes, sentAt] = ["", 0, 0];
@@ -55,46 +36,62 @@ function write(bytes) {
   return bytes.length;
 }
 
-const waiting = new Map(Object.entries(BUILT.onDemand));
+const installed = new Set();
 
-/** An import cannot wait for a promise. @param {import("pyodide").PyodideAPI} python @param {string} name */
-function install(python, name) {
-  const archive = waiting.get(name);
-  if (!archive) return false;
-  waiting.delete(name);
-  tell({ doing: `Loading ${name}…` });
-  const request = Object.assign(new XMLHttpRequest(), { responseType: "arraybuffer" });
+/** An import cannot wait for a promise. @param {string} file */
+function fetchAtOnce(file) {
+  const request = Object.assign(new XMLHttpRequest(), { responseType: "blob" });
+  request.open("GET", here + file, false);
   try {
-    request.open("GET", HERE + archive, false);
     request.send();
-    if (request.status !== 200) throw new Error(`the server answered ${request.status}`);
-    if (archive === "whole_stdlib.zip") python.FS.writeFile(LIBRARY, new Uint8Array(request.response));
-    else python.unpackArchive(request.response, "zip", { extractDir: PACKAGES });
-  } catch (error) {
-    tell({ failed: `${archive}: ${/** @type {Error} */ (error).message}` });
+  } catch {
+    throw new Error("the server did not answer");
   }
-  tell({ doing: "Running…" });
+  if (request.status !== 200) throw new Error(`the server answered ${request.status}`);
+  tell({ fetched: { [file]: request.response } });
+  return request.response;
+}
+
+/** @param {import("pyodide").PyodideAPI} python @param {string} name of a module */
+function install(python, name) {
+  const file = Object.hasOwn(BUILT.onDemand, name) && BUILT.libraries[BUILT.onDemand[name]];
+  if (!file || installed.has(file)) return false;
+  tell({ doing: `Loading ${name}…` });
+  try {
+    const archive = new FileReaderSync().readAsArrayBuffer(held[file] ?? fetchAtOnce(file));
+    if (file.includes("stdlib")) python.FS.writeFile(LIBRARY, new Uint8Array(archive));
+    else python.unpackArchive(archive, "zip", { extractDir: PACKAGES });
+  } finally {
+    tell({ doing: "Running…" });
+  }
+  installed.add(file);
   return true;
 }
 
 async function start() {
-  const wheels = Object.keys(BUILT.sizes).filter((name) => name.endsWith(".zip") && !name.startsWith("python_"));
-  const [python, ...archives] = await Promise.all([
-    loadPyodide({ indexURL: HERE, jsglobals: {}, stdin: () => null, env: { PYTHONDONTWRITEBYTECODE: "1" } }),
-    ...wheels.map(async (name) => (await fetch(HERE + name)).arrayBuffer()),
-  ]);
-  for (const archive of archives) python.unpackArchive(archive, "zip", { extractDir: PACKAGES });
+  const python = await loadPyodide({
+    indexURL: here,
+    createPyodideModule,
+    lockFileContents: BUILT.lockFile,
+    jsglobals: {},
+    stdin: () => null,
+    env: { PYTHONDONTWRITEBYTECODE: "1" },
+  });
+  for (const name of BUILT.packages)
+    python.unpackArchive(await held[name].arrayBuffer(), "zip", { extractDir: PACKAGES });
   python.setStdout({ write });
   python.setStderr({ write });
   const answer = await connect(python);
   const finder = python
     .pyimport("autograd.browser.wheels")
     .OnDemand((/** @type {string} */ name) => install(python, name));
-  const sys = python.pyimport("sys");
-  sys.meta_path.append(finder);
-  onmessage = ({ data: { bytes, ...job } }) => {
+  python.pyimport("sys").meta_path.append(finder);
+  onmessage = ({ data }) => {
+    const { bytes, ...job } = data.job;
+    held = data.held;
     try {
       if (bytes) python.FS.writeFile(job.file, bytes);
+      if (job.job === "program") startPulse(python, data.goOn, tell, send);
       const answered = answer(job);
       python.runPython("import sys; sys.__stdout__.closed or sys.__stdout__.flush()");
       send();
@@ -107,4 +104,7 @@ async function start() {
   tell({ ready: true });
 }
 
-start().catch((error) => tell({ failed: lastLine(error) }));
+onmessage = ({ data }) => {
+  ({ held, here } = data);
+  start().catch((error) => tell({ failed: lastLine(error) }));
+};

@@ -3,6 +3,7 @@
 Compiling them in the visitor's browser would take longer than all the rest of starting.
 """
 
+import codecs
 import json
 import py_compile
 import sys
@@ -11,28 +12,49 @@ from pathlib import Path
 
 from autograd.browser.jobs import answer
 
+# The first download has these packages without the modules that are not in use.
+THINNED = ("encodings", "rich")
+USUAL_ENCODINGS = ("ascii", "cp437", "cp1252", "latin-1", "utf-8-sig", "utf-16", "unicode_escape")
+NOTEBOOK = """# %%
+%matplotlib inline
+import numpy.random, micrograd.nn, tqdm.auto
+from IPython.display import display
+display(1)
+"""
+
 
 def warm_up(examples):
+    for encoding in USUAL_ENCODINGS:
+        codecs.lookup(encoding)
     for example in json.loads(examples):
         if example["mode"] == "program":
             answer(json.dumps({"job": "program", "text": example["text"]}))
 
 
-def repack(archive, folder, target, slim):
-    """`folder` is where Python finds the archive. `slim` leaves out the packages not in use.
+def warm_up_a_notebook():
+    notes = json.loads(answer(json.dumps({"job": "program", "text": NOTEBOOK})))["notes"]
+    if errors := [note for note in notes if note["kind"]]:
+        raise RuntimeError(errors)
 
-    Returns the names of those.
+
+def repack(archive, folder, target, slim):
+    """`folder` is where Python finds the archive. `slim` leaves out what is not in use.
+
+    Returns the names of those packages and modules.
     """
     used = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
     left_out = set()
     with zipfile.ZipFile(archive) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():
-            package = name.partition("/")[0].removesuffix(".py")
-            if slim and package not in sys.modules:
-                left_out.add(package)
+            module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            package = module.partition(".")[0]
+            needs = module if package in THINNED and name.endswith(".py") else package
+            if slim and needs not in sys.modules and ".dist-info/" not in name:
+                left_out.add(needs)
             elif name.endswith(".py") and f"{folder}/{name}" in used:
-                add(new, f"{name}c", bytecode(old.read(name), f"{folder}/{name}", slim))
-            elif "/tests/" not in name and not name.endswith(".pyi"):
+                code = bytecode(old.read(name), f"{folder}/{name}", folder.endswith(".zip"))
+                add(new, f"{name}c", code)
+            elif "/tests/" not in name and not name.endswith((".pyi", "/RECORD")):
                 add(new, name, old.read(name))
     return sorted(left_out)
 

@@ -1,118 +1,23 @@
-"""The built site in Chromium, from a sub-path. A request to any other address fails the test."""
+"""The built site, in a browser."""
 
-import functools
-import http.server
 import json
-import os
 import re
-import threading
-from pathlib import Path
 
-import pytest
 from pages import IN_THE_BROWSER
 from playwright.sync_api import expect
-
-PLAYGROUND = Path(__file__).parents[2] / "playground"
-FOLDER = "/a%20course/week1/"
-OWN = (PLAYGROUND / "examples/own_engine.py").read_text(encoding="utf-8")
-OWN_CLASS = OWN.partition("class Neuron")[0]
-PATIENCE = 60_000
-
-
-class Host(http.server.SimpleHTTPRequestHandler):
-    asked, missing = [], set()
-
-    def translate_path(self, path):
-        self.asked.append(path)
-        lost = path.rpartition("/")[2] in self.missing or not path.startswith(FOLDER)
-        return super().translate_path("/nothing" if lost else path[len(FOLDER) - 1 :])
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def address():
-    if not (PLAYGROUND / "dist").exists():
-        why = "the playground is not built: run `npm ci && npm run build` in its folder"
-        (pytest.fail if os.environ.get("STEPGRAD_REQUIRE_PLAYGROUND") else pytest.skip)(why)
-    handler = functools.partial(Host, directory=PLAYGROUND / "dist")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        expect.set_options(timeout=PATIENCE)
-        yield f"http://127.0.0.1:{server.server_port}{FOLDER}"
-        expect.set_options(timeout=None)
-        server.shutdown()
-
-
-@pytest.fixture
-def visit(address, browser):
-    """Each call is a new visitor."""
-    contexts, trouble = [], []
-    Host.asked.clear()
-    Host.missing.clear()
-
-    def refuse(route):
-        trouble.append(route.request.url)
-        route.abort()
-
-    def new_visitor(url=address, **options):
-        contexts.append(context := browser.new_context(**options))
-        context.route(re.compile(f"^(?!{re.escape(address)})"), refuse)
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.goto(url)
-        return page
-
-    yield new_visitor
-    for context in contexts:
-        context.close()
-    assert trouble == []
-
-
-def shown(page):
-    """The result, once it has taken the place of the one before."""
-    expect(page.locator("iframe")).to_have_count(1)
-    return page.frame_locator("iframe:not(.coming)")
-
-
-def type_(page, text):
-    page.click(".cm-content")
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.insert_text(text)
-
-
-def press_run(page):
-    page.click("#run")
-    expect(page.locator("#run")).to_be_visible()
-    page.evaluate("new Promise(requestAnimationFrame)")  # output is drawn once a frame
-
-
-def run(page, text, mode="program"):
-    page.check(f"#mode-{mode}")
-    type_(page, text)
-    press_run(page)
-
-
-def drop(page, name, text, then=""):
-    script = f"""([name, text]) => {{
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([text], name));
-        const drop = new DragEvent("drop", {{ dataTransfer, bubbles: true, cancelable: true }});
-        document.querySelector(".cm-content").dispatchEvent(drop);
-        {then}
-    }}"""
-    page.evaluate(script, [name, text])
-
-
-def choose(page, title):
-    page.click("#examples")
-    page.get_by_role("button", name=title).click()
-
-
-def fetched(name):
-    return any(path.endswith(name) for path in Host.asked)
+from site_visits import (
+    FOLDER,
+    OWN,
+    OWN_CLASS,
+    Host,
+    choose,
+    drop,
+    fetched,
+    press_run,
+    run,
+    shown,
+    type_,
+)
 
 
 def test_the_graph_follows_the_formula_and_outlasts_a_mistake(visit):
@@ -133,7 +38,7 @@ def test_the_graph_follows_the_formula_and_outlasts_a_mistake(visit):
     type_(page, "relu(w*x + b) +* k")
     expect(page.locator(".cm-lintRange-error")).to_have_text("*")
     expect(shown(page).locator("#graph")).to_contain_text("88")
-    assert not fetched("numpy.zip")
+    assert not fetched("numpy")
 
 
 def test_a_quiz_and_its_progress_survive_a_reload(visit):
@@ -171,7 +76,7 @@ def test_fit_fetches_numpy_and_learns(visit):
     page.get_by_role("button", name="Two moons").click()
     expect(page.locator("#status")).to_have_text("No problems found.")
     expect(page.locator("#output")).to_contain_text(re.compile(r"loss 0\.0\d+"))
-    assert fetched("numpy.zip") and not fetched("ipython.zip")
+    assert fetched("numpy") and not fetched("ipython")
 
 
 def test_a_dropped_notebook_runs_and_its_error_has_a_line(visit):
@@ -185,7 +90,7 @@ def test_a_dropped_notebook_runs_and_its_error_has_a_line(visit):
     expect(page.locator("#output")).to_contain_text("skipped %matplotlib inline")
     expect(page.locator(".cm-lintRange-error")).to_have_text("1 / 0")
     expect(shown(page).locator("#moment")).to_be_visible()
-    assert fetched("ipython.zip")
+    assert fetched("ipython")
 
 
 def test_check_marks_a_fault_in_the_editor(visit):
@@ -245,7 +150,7 @@ def test_deep_graphs_and_endless_recursion_do_not_kill_python(visit):
         "del L\nimport gc; gc.collect()",
         "class V:\n    def __add__(a, b): return b + a\n    __radd__ = __add__\nV() + V()",
         "a = []\nfor _ in range(50_000): a = [a]\nprint(a)",
-        "a = []\nwhile True: a.append(bytes(50_000_000))",
+        "bytes(2_000_000_000)",
         "del a\nprint('alive')",
     ]
     run(page, "".join(f"# %%\n{cell}\n" for cell in cells))
@@ -291,7 +196,7 @@ def test_the_work_of_a_closed_tab_outlasts_typing_in_another(visit, address):
     choose(second, "closed * 2")
     expect(second.locator(".cm-content")).to_have_text("closed * 2")
     second.click("#examples")
-    expect(second.locator("#menu button", has_text="k +")).to_have_text(["k + 1 + 2 + 3 + 4"])
+    expect(second.locator("#menu span", has_text="k +")).to_have_text(["k + 1 + 2 + 3 + 4"])
 
 
 def test_the_status_gives_hints_and_keeps_names_as_typed(visit):

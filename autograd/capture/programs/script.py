@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograd.capture.engines.lines import is_theirs
 from autograd.capture.programs.ending import ending_as_python_does
@@ -50,6 +50,7 @@ class Script:
         self.names = NameClash(path.resolve().parent)
         self.failed_cells: list[FailedCell] = []
         self.must_be_undone = False  # put its files back even if it runs to its end
+        self.shell_set_ups: list[Callable[[Any], None]] = []  # each is given a notebook's shell
         self._went_past_a_failure = False
         self._main = ModuleType("__main__")
         self._may_be_cut_short = may_be_cut_short
@@ -118,6 +119,8 @@ class Script:
 
         def run_notebook(recorder: Recorder, died_in: Callable[[Failure], None]) -> None:
             with shell_for(self._main) as shell:
+                for set_up in self.shell_set_ups:
+                    set_up(shell)
                 for cell in cells:
                     if recorder.stopped:
                         return

@@ -41,9 +41,10 @@ class Source:
     statements: list[Statement] = field(default_factory=list)
     broken: list[Broken] = field(default_factory=list)
     written: dict[str, Source] = field(default_factory=dict)
+    syntax_errors: list[SyntaxError] = field(default_factory=list)  # one for each block left out
 
     def add(self, text: str, file: str) -> None:
-        for tree in _parsed(text, file, self.broken):
+        for tree in _parsed(text, file, self):
             self.statements.extend(Statement(file, each) for each in _unwrapped(tree))
 
     def add_cell(self, text: str, file: str, folder: Path) -> None:
@@ -51,7 +52,7 @@ class Source:
         with contextlib.suppress(SyntaxError):  # then some of its blocks may still be Python
             text = as_python(text)
         remember_lines(file, text)
-        for tree in _parsed(text, file, self.broken):
+        for tree in _parsed(text, file, self):
             magic = magic_in(tree) or Magic("", "")
             body = "\n" * tree.lineno + magic.body
             path = _PYTHON_FILE.search(magic.arguments)
@@ -93,7 +94,7 @@ def _module_name(script: str) -> str:
     return path.name if path.is_absolute() else ".".join(path.parts).removesuffix(".__init__")
 
 
-def _parsed(text: str, file: str, broken: list[Broken]) -> list[ast.stmt]:
+def _parsed(text: str, file: str, source: Source) -> list[ast.stmt]:
     """The text's statements. If it does not parse as a whole, each block is tried alone."""
     with warnings.catch_warnings(action="ignore"):
         with contextlib.suppress(SyntaxError, ValueError):
@@ -103,9 +104,10 @@ def _parsed(text: str, file: str, broken: list[Broken]) -> list[ast.stmt]:
             try:
                 trees += ast.parse("\n".join([""] * start + lines[start:end]), file).body
             except SyntaxError as error:
+                source.syntax_errors.append(error)
                 if header := re.match(r"class (\w+)", lines[start]):
                     methods = re.findall(r"def (\w+)", "\n".join(lines[start:end]))
-                    broken.append(Broken(header[1], set(methods), error))
+                    source.broken.append(Broken(header[1], set(methods), error))
         return trees
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 from collections import defaultdict
@@ -59,6 +60,8 @@ class KeptPasses:
             self._facts[step] = self._own_facts(step, graph)
             if diagram_of(whole.shape, columns):
                 self._targets[step] = [target.text for target in graph.structure.targets]
+            del graph
+            gc.collect(0)  # the collector is paused, and each of these graphs can take 100 MB
         self._places = {id(fact): self._attach(fact) for fact in facts}
 
     def _own_facts(self, step: int, graph: Graph) -> list[Fact]:

@@ -6,7 +6,7 @@ import contextlib
 import copy
 import os
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -93,9 +93,11 @@ class Run:
         )
         alike: dict[object, dict[str, Finding]] = defaultdict(dict)
         for run in shown:
+            so_far = Counter[object]()  # one line can have several of a kind, as for two layers
             for each in run.facts:
                 finding = finding_from(each.graph, each.fact, each.step + 1)
-                alike[finding.kind, finding.file, finding.line].setdefault(run.label, finding)
+                so_far[key := (finding.kind, finding.file, finding.line)] += 1
+                alike[key, so_far[key]][run.label] = finding
         found: list[Finding] = []
         for by_run in alike.values():  # what every run has is said once
             labelled = [replace(finding, run=label) for label, finding in by_run.items()]

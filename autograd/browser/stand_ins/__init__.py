@@ -1,0 +1,1 @@
+"""What a program may expect of a computer, and a browser's Python does not have."""
