@@ -1,8 +1,10 @@
 """Serving the built playground from a sub-path, and using it as a visitor does."""
 
 import http.server
+import os
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 PLAYGROUND = Path(__file__).parents[1] / "playground"
@@ -10,6 +12,10 @@ FOLDER = "/a%20course/week1/"
 OWN = (PLAYGROUND / "examples/own_engine.py").read_text(encoding="utf-8")
 OWN_CLASS = OWN.partition("class Neuron")[0]
 PATIENCE = 60_000
+not_in_firefox = pytest.mark.skipif(
+    os.environ.get("STEPGRAD_BROWSER") == "firefox",
+    reason="in a released Firefox, Playwright can neither see a download nor choose dark colours",
+)
 
 
 class Host(http.server.SimpleHTTPRequestHandler):

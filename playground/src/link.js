@@ -21,11 +21,11 @@ export async function pieceIn(fragment) {
   if (!text.startsWith(START)) return null;
   const letters = text.slice(START.length).match(/^[\w-]*/)?.[0] ?? "";
   const bytes = Uint8Array.from(atob(letters.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
-  let room = 4 * LONGEST;
-  const limit = new TransformStream({
-    transform: (chunk, out) =>
-      (room -= chunk.length) < 0 ? out.error(new RangeError("too long")) : out.enqueue(chunk),
-  });
-  const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit);
-  return asPiece(await new Response(unpacked).json());
+  const reader = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")).getReader();
+  const chunks = [];
+  for (let room = 4 * LONGEST, read = await reader.read(); !read.done; read = await reader.read()) {
+    if ((room -= read.value.length) < 0) throw new RangeError("too long");
+    chunks.push(read.value);
+  }
+  return asPiece(JSON.parse(await new Blob(chunks).text()));
 }

@@ -80,11 +80,12 @@ def test_a_program_that_ignores_stop_is_ended_by_a_second_press_and_keeps_its_cu
 
 
 def test_garbage_in_cycles_does_not_add_up(visit):
-    """Each graph lives long enough to be taken for old, and 3 GB of them are made in all."""
+    """Python's collector is made to fall behind at once, and then 2 GB of garbage is made."""
     page = visit()
     churn = """
+import gc; gc.set_threshold(0)
 for _ in range(100):
-    graph = [[bytes(1000)] for _ in range(30_000)]
+    graph = [[bytes(1000)] for _ in range(20_000)]
     for node in graph: node.append(node)
 print("level")
 """
@@ -125,7 +126,8 @@ def test_a_line_link_follows_its_line(visit, mode):
     expect(page.locator(".cm-lintRange-error")).to_have_text("def __add__(a, b)")
     page.click(".cm-content")
     page.keyboard.press("ControlOrMeta+Home")
-    page.keyboard.insert_text("import math\n\n")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
     page.get_by_role("button", name="Line 5").click()
     page.keyboard.insert_text(":")
     expect(page.locator(".cm-line").nth(4)).to_have_text("def __add__(a, b):")

@@ -13,6 +13,7 @@ from site_visits import (
     choose,
     drop,
     fetched,
+    not_in_firefox,
     press_run,
     run,
     shown,
@@ -56,6 +57,7 @@ def test_a_quiz_and_its_progress_survive_a_reload(visit):
     expect(shown(page).locator("#progress")).to_contain_text("Question 2 of")
 
 
+@not_in_firefox
 def test_a_download_is_the_usual_offline_page(visit, tmp_path):
     page = visit()
     run(page, OWN)
@@ -168,6 +170,7 @@ def test_a_failure_to_load_says_what_to_do_and_the_first_graph_shows_anyway(visi
     expect(page.locator("body")).to_have_attribute("data-loaded", "yes")
 
 
+@not_in_firefox
 def test_it_fits_a_dark_phone_and_works_by_keyboard(visit):
     page = visit(viewport={"width": 390, "height": 780}, color_scheme="dark")
     colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
