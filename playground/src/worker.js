@@ -29,9 +29,14 @@ function send() {
   [unsent, sentAt] = ["", performance.now()];
 }
 
-/** @param {Uint8Array} bytes */
-function write(bytes) {
-  unsent += decoder.decode(bytes, { stream: true });
+/** Whether the last line is a progress bar, which a print replaces so as not to be glued to its end. */
+let isBarOpen = false;
+
+/** @param {Uint8Array} bytes @param {boolean} isStderr */
+function write(bytes, isStderr) {
+  const text = decoder.decode(bytes, { stream: true });
+  unsent += isBarOpen && !isStderr ? `\r${text}` : text;
+  isBarOpen = isStderr && /\r[^\n]*$/.test(text);
   if (++writes < FREE_WRITES || performance.now() - sentAt > PAUSE) send();
   return bytes.length;
 }
@@ -79,8 +84,8 @@ async function start() {
   });
   for (const name of BUILT.packages)
     python.unpackArchive(await held[name].arrayBuffer(), "zip", { extractDir: PACKAGES });
-  python.setStdout({ write });
-  python.setStderr({ write });
+  python.setStdout({ write: (/** @type {Uint8Array} */ bytes) => write(bytes, false) });
+  python.setStderr({ write: (/** @type {Uint8Array} */ bytes) => write(bytes, true) });
   const answer = await connect(python);
   const finder = python
     .pyimport("autograd.browser.wheels")

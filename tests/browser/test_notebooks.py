@@ -70,6 +70,15 @@ print(*n, *bins)
     assert job("program", text)["output"].split("\n")[1:4] == ["(3, 4) 12", "15", "3 1 1.0 3.0 5.0"]
 
 
+def test_a_number_that_only_a_plot_has_ends_its_cell_with_that_reason(job):
+    limits = "import numpy as np, matplotlib.pyplot as plt\nlow, high = plt.gca().get_xlim()"
+    grid = "xs = np.linspace(low, high, 5)\nplt.plot(np.array([x + 1 for x in xs]))\nprint('on')"
+    result = job("program", cells(limits, grid, "np.arange(low, high, 0.1)", "print('last')"))
+    assert result["output"].split()[-1] == "last" and "on\n" in result["output"]
+    (note,) = (each for each in result["notes"] if each["severity"] == "problem")
+    assert "would come from a plot" in note["message"]
+
+
 def test_a_cell_goes_on_after_a_missing_import_and_its_users_get_one_note(job):
     first = "import absent as torch, math\nfrom sklearn.datasets import load_iris, make_moons"
     uses = ["torch.ones(1)", "load_iris()", "print(make_moons(4)[0].shape, math.e > 2)", "typo"]

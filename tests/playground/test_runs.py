@@ -35,7 +35,7 @@ def test_a_notebook_gets_its_data_its_bar_its_drawing_and_its_page(visit):
         "import torch, numpy as np, matplotlib.pyplot as plt\nfrom tqdm.notebook import trange",
         "from sklearn.datasets import make_moons\nnp.random.seed(1337)",
         "X, y = make_moons(100, noise=0.1)\nplt.scatter(*X.T)\nprint(f'{X[0, 0]:.12f}')",
-        OWN_CLASS + LOOP.replace("range(STEPS)", "trange(30)"),
+        OWN_CLASS + LOOP.replace("range(STEPS)", "trange(30)") + "    print('step', step)",
         "from graphviz import Digraph\ndot = Digraph()\ndot.edge('<script>', 'b')\ndot",
         "dot.edge('b', 'c', shape='}\\n')\ndot.body.append('->')\ndot",
     ]
@@ -46,6 +46,7 @@ def test_a_notebook_gets_its_data_its_bar_its_drawing_and_its_page(visit):
     output = page.text_content("#output")
     assert f"{make_moons(100, noise=0.1, random_state=1337)[0][0, 0]:.12f}" in output
     assert re.findall(r"\d+/30", output) == ["30/30"] and "Warning" not in output
+    assert len(re.findall(r"(?m)^step \d+$", output)) == 30
 
     page.locator("#drawings button").nth(2).click()
     expect(page.locator("#drawing")).to_contain_text("syntax error")

@@ -7,7 +7,7 @@ import operator
 import sys
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 SOME = 10  # how many there are of anything whose number we cannot know, such as a palette's colours
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or"
@@ -57,6 +57,22 @@ class Undrawn:
 
     def __len__(self) -> int:
         return self._length
+
+    def __array__(self, *_: object, **__: object) -> Any:
+        """Without this, NumPy would look for numbers in its items, and in theirs, without end."""
+        import numpy as np
+
+        items = np.empty(self._length, dtype=object)
+        items.fill(Undrawn())
+        return items
+
+    def __float__(self) -> NoReturn:
+        raise TypeError(
+            "this number would come from a plot, and plots are not drawn in the playground. "
+            "Work it out from your data instead, as in X.min() and X.max()"
+        )
+
+    __index__ = __float__
 
     def __repr__(self) -> str:
         return "(not drawn)"
