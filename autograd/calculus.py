@@ -18,6 +18,7 @@ from autograd.functions import Scalar, call, dot, minimum, total, where
 from autograd.interop.by_hand import handed_back, local_derivatives, require_rules
 from autograd.ops import LITERAL
 from autograd.origin import place_of
+from autograd.support.gradient_notes import named_gradients
 
 ROUNDING = 1e-9  # the share by which a closure's product may differ from ours, and still agree
 
@@ -53,13 +54,22 @@ def gradients(root: Value, inputs: Iterable[Value]) -> list[Value]:
     for node in (root, *inputs):
         if not isinstance(node, Value):
             raise TypeError(f"gradients works on Values, got {node!r:.60}")
-    return [as_value(each) for each in backward_graph(root, inputs)]
+    start = Value(0.0)  # any node that is older than this one is part of the forward pass
+    return named_gradients(root, inputs, _gradient_of_each(root, inputs), start)
 
 
 def backward_graph(
     root: Value, inputs: Sequence[Value], masks: bool = True, as_traced: bool = False
 ) -> list[Scalar]:
-    """The backward pass as graph.
+    """The gradient by each input, as graph. It is a plain number where that is constant."""
+    found = _gradient_of_each(root, inputs, masks, as_traced)
+    return [found.get(node, 0.0) for node in inputs]
+
+
+def _gradient_of_each(
+    root: Value, inputs: Sequence[Value], masks: bool = True, as_traced: bool = False
+) -> dict[Value, Scalar]:
+    """The backward pass as graph, for all the nodes between the root and the inputs.
 
     Whether a gate is open depends on the data, so that has to be graph as well: a node's mask is
     positive when an open path reaches it. Without `masks` a closed gate merely multiplies by 0,
@@ -89,7 +99,7 @@ def backward_graph(
             opening = _edge_mask(node, local, mask) if masks else None
             openings[operand].append(opening)
             terms[operand].append(_masked(upstream, local, opening))
-    return [found.get(node, 0.0) for node in inputs]
+    return found
 
 
 def forward_graph(

@@ -16,6 +16,7 @@ from autograd.ops import Op
 from autograd.origin import origin_fields
 
 Node = Any  # a Value: engine.py imports this file
+_NOT_COPIED = ("_cut", "_closure", "_gradient_of")  # they lead to nodes outside the graph
 
 
 class _Listing(list[Node]):
@@ -35,7 +36,7 @@ def reduce(
 
     fields = {name: getattr(node, name) for name in ("data", "grad", "op", "operands", "partials")}
     fields |= origin_fields(node)
-    fields |= {name: held for name, held in vars(node).items() if name not in ("_cut", "_closure")}
+    fields |= {name: held for name, held in vars(node).items() if name not in _NOT_COPIED}
     if hasattr(node, "_numbers") and not (node.op.by_hand and node.partials):
         fields["_numbers"] = node._numbers
     if node.op.by_hand:  # the closure would write to the original's operands

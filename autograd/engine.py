@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from autograd import copying, ieee, ops
 from autograd.interop import by_hand, micrograd
-from autograd.interop.floats import NUMBERS, WHY_NO_FLOAT, as_float
+from autograd.interop.floats import NUMBERS, WHY_NO_FLOAT, WHY_NO_GRAPH, as_float
 from autograd.ops import ADD, DIV, LEAF, LITERAL, MUL, POW, SUB, Op
 from autograd.origin import note_origin
 from autograd.support.detached import note_cut
@@ -70,8 +70,10 @@ class Value:
     def data(self, number: float) -> None:
         self._data = as_float(number)
 
-    def backward(self) -> None:
+    def backward(self, *, create_graph: bool = False) -> None:
         """Add ∂self/∂leaf to every leaf's `.grad`, and leave ∂self/∂node on each inner node."""
+        if create_graph:  # as people write it in PyTorch
+            raise TypeError(WHY_NO_GRAPH)
         order = topological_order(self)
         by_hand.require_rules(order)  # only a node that was built by hand can lack its derivatives
         for node in order:

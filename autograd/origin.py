@@ -115,9 +115,11 @@ def note_origin(node: Any, calls: int) -> None:
     node._code, node._offset = (scope and scope.caller) or user_instruction(calls + 2)
 
 
-def set_origin(node: Any, code: CodeType | Position | None, offset: int = 0) -> None:
+def set_origin(
+    node: Any, code: CodeType | Position | None, offset: int = 0, scope: Scope | None = None
+) -> None:
     """For a node that was made somewhere else: in a formula, or by another engine."""
-    node._code, node._offset, node._scope = code, offset, None
+    node._code, node._offset, node._scope = code, offset, scope
 
 
 def copy_origin(node: Any, twin: Any) -> None:

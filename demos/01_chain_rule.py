@@ -93,7 +93,17 @@ print(f"In topological order ∂y/∂x = {x.grad:g}. Naive recursion gives {naiv
 # %% [markdown]
 # ## Forward mode against reverse mode
 #
-# The chain rule can also run forwards, carrying "how fast does this move with one chosen input?"
+# The chain rule can also run forwards. Choose one input, and give it the *tangent* 1: that is how
+# fast it moves with itself. Each step multiplies an operand's tangent by the same local derivative
+# as before, and adds that to the node's tangent. Here is the neuron again, from w. On its page, the
+# menu beside the play buttons switches between the two modes.
+
+# %%
+from_w = steps(o, tangent=w)
+print(from_w)
+
+# %% [markdown]
+# That is the same ∂o/∂w, but it says nothing of ∂o/∂b, which would take another pass.
 # A forward pass serves one input and every output. A reverse pass serves one output and every
 # input. Training lowers a loss, one number that says how wrong a network is. That is one output of
 # many weights, so training uses reverse mode.

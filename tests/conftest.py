@@ -87,6 +87,19 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
+@pytest.fixture(scope="session")
+def installed():
+    """The path of a program that the README does not ask for. CI insists on each."""
+
+    def find(name):
+        if not (path := shutil.which(name)):
+            is_required = os.environ.get("STEPGRAD_REQUIRE_PROGRAMS")
+            (pytest.fail if is_required else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find
+
+
 @pytest.fixture
 def torch():
     """PyTorch is large, so the `test` extra leaves it out. CI insists on it."""

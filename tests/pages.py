@@ -17,6 +17,7 @@ def press(page, name, times=1):
 
 
 def card(page, name):
+    """`name` is as it is typeset: `w·x` for `w * x`."""
     return (
         page.locator("#graph").get_by_role("button", name=re.compile(f"^{re.escape(name)}: ")).first
     )
@@ -24,6 +25,12 @@ def card(page, name):
 
 def numbers(page, name):
     return [card(page, name).locator(part).text_content() for part in (".value", ".grad")]
+
+
+def as_python(side):
+    """The text of one side of an equation, in which a power of ten has lost its raised place."""
+    plain = side.lstrip("+=").replace("−", "-")
+    return re.sub(r"×10(?=-\d)", "e", plain).replace("×", "*")
 
 
 def two_paths():

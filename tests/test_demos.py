@@ -57,6 +57,7 @@ def test_the_hand_written_loop_learns_two_moons(lesson):
 def test_the_chain_rule(lesson):
     it, expected = lesson("01_chain_rule"), 2 / math.cosh(0.88) ** 2
     assert [it.by_nudging, it.by_paths.grad, it.w.grad] == pytest.approx([expected] * 3, rel=1e-5)
+    assert it.from_w[-1].total == pytest.approx(expected)
     assert (it.x.grad, it.naive) == (27, 39)
     assert (it.forward_passes, it.reverse_passes) == (20, 1)
     assert it.difference < 1e-15

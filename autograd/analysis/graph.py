@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograd.analysis import names
+from autograd.analysis import gradient_names, names
 from autograd.analysis.structure import Structure
 from autograd.analysis.wiring import Wiring
 from autograd.capture.engines.mirror import is_node
 from autograd.origin import Position, Scope
+from autograd.support.gradient_notes import gradient_note
 from autograd.support.parameters import is_parameter
 
 Path = tuple[str, ...]  # the names of the scopes around a node, outermost first
@@ -57,7 +58,27 @@ class Graph(Wiring):
 
     @cached_property
     def stems(self) -> list[str]:
+        return gradient_names.with_gradients(self, self._plain_stems, self.gradients)
+
+    @cached_property
+    def _plain_stems(self) -> list[str]:
         return names.stems(self)
+
+    @cached_property
+    def gradients(self) -> dict[int, tuple[str, ...]]:
+        """The nodes that `gradients` made. ∂L/∂x has ("L", "x"), and ∂²L/∂x∂y one more."""
+        return gradient_names.gradients_in(self, self._plain_stems)
+
+    def derivative_names(self, of: int, by: str, is_leaf: bool) -> tuple[str, ...]:
+        """The same for the derivative of one of this graph's nodes."""
+        return (*((is_leaf and self.gradients.get(of)) or (self.names[of],)), by)
+
+    @cached_property
+    def differentiated(self) -> tuple[Graph, int | None] | None:
+        """If the root is ∂L/∂x, then L's graph, and x's number there if L depends on it."""
+        if not (note := gradient_note(self.nodes[self.root])):
+            return None
+        return (first := Graph(note.root)), first.find(note.by)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -118,6 +139,10 @@ class Graph(Wiring):
             raise ValueError(f"{len(found)} nodes are called {wanted}: pick from {first} to {last}")
         return found[0]
 
+    def name_of_stranger(self, node: Any) -> str:
+        """What to call a node that is not part of this graph."""
+        return str(self.mirror.reader.label(node) or "wrt")
+
     def called(self, name: str) -> list[int]:
         """The nodes with this name. `h` stands for all of `h#1`, `h#2`, …; spaces are optional.
 
@@ -149,6 +174,7 @@ class Graph(Wiring):
         ways = [(i, f".{_plain(each.path)}") for i in self.where for each in self.holders[i]]
         yield [i for i, path in ways if path == f".{wanted}"]
         yield [i for i, path in ways if path.endswith(f".{wanted}")]
+        yield [i for i, typed in names.typed_names(self).items() if typed == wanted]
         yield [i for i, site in enumerate(self.sites) if site and _plain(site.expression) == wanted]
         yield [i for i, node in enumerate(self.values) if node.op.name == wanted]
 

@@ -1,4 +1,4 @@
-"""Mathematics as a tree, and the three ways to write one: text, LaTeX and MathML.
+"""Mathematics as a tree, written as text or as MathML. `display/latex` writes it as LaTeX.
 
 Every part knows how tightly it holds together, so brackets appear exactly where they are needed.
 """
@@ -8,30 +8,39 @@ from __future__ import annotations
 import ast
 import functools
 import html
+import itertools
+import math
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from autograd.analysis import formatting
+from autograd.analysis.symbols import SUPERSCRIPTS, symbol_of
 
 SUM, NEGATIVE, PRODUCT, POWER, ATOM = range(5)  # from the loosest to the tightest
+MOST_PARTS = 100  # the largest denominator, or multiple of π, that a constant is taken to have
+TYPED_DIGITS = 6  # a constant with no more digits than this was typed as a decimal
 
 Kind = Literal[
     "name", "number", "gap", "dots", "call", "test", "sum", "negative", "product", "fraction",
-    "power", "partial", "grad",
+    "power", "partial", "attribute", "equation", "symbol",
 ]  # fmt: skip
 
 
 class Maths(NamedTuple):
-    """`text` is a name, a number's digits, a gap's slot, a function, or the sign between parts."""
+    """`text` is a name, a number's digits, a gap's slot, a function, or the sign between parts.
+
+    The parts of a `partial` are what is differentiated, and then each variable in turn. An
+    `equation` has its own sign after the first side, and = after the others.
+    """
 
     kind: Kind
     text: str = ""
     parts: tuple[Maths, ...] = ()
 
 
-DOTS = Maths("dots")
+DOTS, PI = Maths("dots"), Maths("name", "π")
 _SIMPLE = r"[^\W\d⁰¹²³⁴⁵⁶⁷⁸⁹](?:[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]|[.′\[\]]|\[\"[^\"]*\"\])*"
 
 
@@ -41,6 +50,33 @@ def name(text: str) -> Maths:
 
 def number(x: float, digits: int = 4) -> Maths:
     return Maths("number", formatting.number(x, digits))
+
+
+def constant(x: float, digits: int = 4) -> Maths:
+    """A plain number of the user's, as they would have written it before Python worked it out.
+
+    >>> [write(constant(x), TEXT) for x in (1 / 3 - 1, 0.25, 1.23456, 2 * math.pi, 2**0.5)]
+    ['−2/3', '0.25', '1.23456', '2 · π', '1.414']
+    """
+    if not math.isfinite(x) or math.isclose(x, float(f"{x:.{TYPED_DIGITS}g}"), rel_tol=1e-14):
+        return number(x, max(digits, TYPED_DIGITS))
+    for unit, symbols in ((1.0, []), (math.pi, [PI])):
+        ratio = Fraction(abs(x) / unit).limit_denominator(MOST_PARTS)
+        if ratio < MOST_PARTS and math.isclose(ratio * unit, abs(x), rel_tol=1e-14):
+            factors = [number(ratio.numerator)] * (ratio.numerator != 1) + symbols
+            size = joined("product", "·", factors, empty=1)
+            if ratio.denominator != 1:
+                size = Maths("fraction", "", (size, number(ratio.denominator)))
+            return size if x > 0 else Maths("negative", "−", (size,))
+    return number(x, digits)
+
+
+def partial(*names: str) -> Maths:
+    """
+    >>> write(partial("L", "x", "y"), TEXT), write(partial("L", "x", "x"), TEXT)
+    ('∂²L/∂x∂y', '∂²L/∂x²')
+    """
+    return Maths("partial", "", tuple(map(name, names)))
 
 
 def joined(kind: Kind, sign: str, parts: list[Maths], empty: float) -> Maths:
@@ -69,9 +105,9 @@ def parse(formula: str, letters: Mapping[str, Maths]) -> Maths:
     def tree(node: ast.expr) -> Maths:
         match node:
             case ast.Name(id=letter):
-                return letters.get(letter) or name("π")
-            case ast.Constant(value=int() | float() as constant):
-                return number(constant, 15)
+                return letters.get(letter) or PI
+            case ast.Constant(value=int() | float() as x):
+                return number(x, 15)
             case ast.UnaryOp():
                 return Maths("negative", "−", (tree(node.operand),))
             case ast.Call(func=ast.Name(id=function)):
@@ -106,75 +142,57 @@ class Notation(NamedTuple):
 
     name: Callable[[str], str]
     sign: Callable[[str], str]
-    number: str
+    number: Callable[[str], str]
     brackets: str
     test: str  # 1 if it holds, else 0
     power: str
     fraction: str
     call: str
     partial: str
+    d: str  # the ∂ itself
+    order: Callable[[str, int], str]  # a ∂ or a variable that occurs several times
     side: str  # which operand a local derivative goes through
-    grad: str
+    attribute: str
     flat: bool = False  # fractions and powers stay on the line, so their parts need brackets
 
 
-_LATEX_SIGNS = {"·": r"\cdot", "−": "-", "≤": r"\le", "…": r"\cdots"}
-_LATEX_ESCAPES = {c: f"\\{c}" for c in "#$%&_{} "}
-_LATEX_ESCAPES |= {"\\": r"\backslash{}", "^": r"{}^\wedge{}", "~": r"{\sim}", "'": r"\text{'}"}
-
-
-def _latex_name(name: str) -> str:
-    def character(c: str) -> str:
-        greek = re.fullmatch(r"GREEK SMALL LETTER (?!OMICRON)(\w+)", unicodedata.name(c, ""))
-        if greek:
-            return f"{{\\{greek[1].lower().replace('lamda', 'lambda')}}}"
-        return _LATEX_ESCAPES.get(c, c) if c.isascii() else rf"\text{{{c}}}"
-
-    spelled = "".join(map(character, name))
-    return spelled if len(name) == 1 else rf"\mathit{{{spelled}}}"
+def _mathml_number(text: str) -> str:
+    digits, _, exponent = text.replace("-", "−").partition("e")
+    power = f"<msup><mn>10</mn><mn>{exponent}</mn></msup>"
+    return f"<mrow><mn>{digits}</mn><mo>×</mo>{power}</mrow>" if exponent else f"<mn>{digits}</mn>"
 
 
 TEXT = Notation(
     name=str,
     sign=lambda sign: f" {sign} ",
-    number="%s",
+    number=str,
     brackets="(%s)",
     test="[%s]",
     power="%s^%s",
     fraction="%s/%s",
     call="%s(%s)",
-    partial="∂%s/∂%s",
+    partial="%s/%s",
+    d="∂",
+    order=lambda base, times: base + str(times).translate(SUPERSCRIPTS),
     side="%s[%s]",
-    grad="%s.grad",
+    attribute="%s.%s",
     flat=True,
 )
-LATEX = Notation(
-    name=_latex_name,
-    sign=lambda sign: f" {_LATEX_SIGNS.get(sign, sign)} ",
-    number="%s",
-    brackets=r"\left(%s\right)",
-    test=r"\left[%s\right]",
-    power="{%s}^{%s}",
-    fraction=r"\frac{%s}{%s}",
-    call=r"\operatorname{%s}\left(%s\right)",
-    partial=r"\frac{\partial %s}{\partial %s}",
-    side=r"{%s}_{\text{%s}}",
-    grad=r"%s.\mathrm{grad}",
-)
 _BRACKETS = '<mrow><mo stretchy="false">(</mo>%s<mo stretchy="false">)</mo></mrow>'
-_D = '<mrow><mi mathvariant="normal">∂</mi>%s</mrow>'
 MATHML = Notation(
     name=lambda text: f"<mi>{html.escape(text)}</mi>",
     sign=lambda sign: f"<mo>{html.escape(sign)}</mo>",
-    number="<mn>%s</mn>",
+    number=_mathml_number,
     brackets=_BRACKETS,
     test=_BRACKETS.replace("(", "[").replace(")", "]"),
     power="<msup><mrow>%s</mrow><mrow>%s</mrow></msup>",
     fraction="<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
     call=f'<mi mathvariant="normal">%s</mi>{_BRACKETS}',
-    partial=f"<mfrac>{_D}{_D}</mfrac>",
+    partial="<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
+    d='<mi mathvariant="normal">∂</mi>',
+    order=lambda base, times: f"<msup>{base}<mn>{times}</mn></msup>",
     side="<msub><mrow>%s</mrow><mtext>%s</mtext></msub>",
-    grad="%s<mtext>.grad</mtext>",
+    attribute="%s<mtext>.%s</mtext>",
 )
 
 
@@ -191,8 +209,8 @@ def write(maths: Maths, way: Notation, needed: int = SUM) -> str:
 
 def strength(maths: Maths, way: Notation) -> int:
     kind, text, parts = maths
-    if kind == "name":
-        return ATOM if is_one_symbol(text) else -1  # even alone in a sum, it is one thing
+    if kind == "name":  # even alone in a sum, it is one thing
+        return ATOM if is_one_symbol(text) or symbol_of(text) else -1
     if kind == "number":
         return NEGATIVE if text[0] == "-" else PRODUCT if "e" in text else ATOM
     if kind == "product" or (kind == "fraction" and way.flat):
@@ -203,6 +221,7 @@ def strength(maths: Maths, way: Notation) -> int:
         "fraction": PRODUCT,
         "power": POWER,
         "partial": PRODUCT,
+        "equation": SUM,
     }
     return tight.get(kind, ATOM)
 
@@ -220,7 +239,7 @@ def _bare(maths: Maths, way: Notation) -> str:
         case "name":
             return way.name(text)
         case "number":
-            return way.number % text
+            return way.number(text)
         case "dots":
             return way.sign("…").strip()
         case "call":
@@ -237,8 +256,27 @@ def _bare(maths: Maths, way: Notation) -> str:
         case "fraction":
             return way.fraction % (each(NEGATIVE, POWER) if way.flat else each(-1))
         case "power":
-            return way.power % each(ATOM, ATOM if way.flat else -1)
+            return way.power % each(_as_a_base(parts[0]), ATOM if way.flat else -1)
         case "partial":
-            of, by = each(ATOM)
-            return way.partial % (of, way.side % (by, text) if text else by)
-    return way.grad % each(ATOM)
+            needs = (_as_a_base(part) if parts[1:].count(part) > 1 else ATOM for part in parts[1:])
+            of, *by = each(ATOM, *needs)
+            return write_partial(of, [way.side % (by[0], text)] if text else by, way)
+        case "equation":
+            left, *sides = each(-1)
+            return left + way.sign(text) + way.sign("=").join(sides)
+    return way.attribute % (*each(ATOM), text)
+
+
+def _as_a_base(part: Maths) -> int:
+    """What is needed under an exponent. Without brackets, the square of h#2 would look like h#4."""
+    return ATOM + (part.kind == "name" and "#" in part.text)
+
+
+def write_partial(of: str, by: list[str], way: Notation) -> str:
+    """A derivative whose parts are written already."""
+
+    def repeated(base: str, times: int) -> str:
+        return base if times == 1 else way.order(base, times)
+
+    below = (way.d + repeated(each, len(list(run))) for each, run in itertools.groupby(by))
+    return way.partial % (repeated(way.d, len(by)) + of, "".join(below))

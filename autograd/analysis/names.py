@@ -15,6 +15,7 @@ from autograd.analysis.wiring import Wiring
 from autograd.capture.engines.recognition import named
 from autograd.engine import Value
 from autograd.origin import Scope, module_of
+from autograd.support.gradient_notes import gradient_note
 from autograd.support.parameters import is_parameter
 
 LONGEST_EXPRESSION = 10  # characters, without spaces. A longer name would crowd an equation
@@ -23,6 +24,12 @@ _SIGNS = {ops.ADD: "+", ops.SUB: "-", ops.MUL: "*", ops.DIV: "/", ops.POW: "**"}
 
 def stems(graph: Wiring) -> list[str]:
     """What each node is called, which a loop makes the same for many. Empty if nothing is known."""
+    if graph.from_formula:  # its reader has labelled all that has a name, and it is not Python
+        return [str(node.label) for node in graph.values]
+    return stems_from_source(graph)
+
+
+def stems_from_source(graph: Wiring) -> list[str]:
     # One call can make many nodes. Its result is the one that the others lead to.
     inner = graph.intermediates | {
         j
@@ -31,13 +38,14 @@ def stems(graph: Wiring) -> list[str]:
         for j in graph.operands[i]
         if graph.sites[j] is site
     }
-    found = [_stem(node, graph.sites[i], i in inner) for i, node in enumerate(graph.values)]
+    found = [stem_of(node, graph.sites[i], i in inner) for i, node in enumerate(graph.values)]
     if not graph.from_formula:
         _correct_expressions(graph, found, inner)
     return found
 
 
-def _stem(node: Value, site: Site | None, inner: bool) -> str:
+def stem_of(node: Value, site: Site | None, inner: bool) -> str:
+    """`inner` says that one call made several nodes, and that this is not its result."""
     if node.label:
         return str(node.label)
     if site and site.target and not inner:
@@ -239,6 +247,8 @@ def _is_unassigned(graph: Wiring, i: int) -> bool:
     site = graph.sites[i]
     if not (graph.operands[i] and site and site.expression) or graph.values[i].label:
         return False
+    if gradient_note(graph.nodes[i]):
+        return False  # ∂L/∂x says more than the name of its variable
     return site.returned or not site.target
 
 

@@ -13,7 +13,8 @@ from autograd.engine import literal, new_node
 from autograd.support.parameters import is_parameter, mark_parameter
 
 # What a graph knows that does not depend on its numbers, and that its twins could not work out.
-_KEPT = "names keys stems sites paths holders born weights must_be_zero operands leaves users"
+_KEPT = """names keys stems gradients sites paths holders born weights must_be_zero operands leaves
+users"""
 
 
 def unrepeatable(graph: Graph) -> int | None:

@@ -1,11 +1,11 @@
-"""The backward pass, written down edge by edge. Every view of a backward pass presents this."""
+"""The chain rule, written down edge by edge, in either direction. Every view presents this."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from autograd import ieee
 from autograd.analysis.graph import Graph
@@ -17,32 +17,87 @@ FOREIGN_ROUNDING = 1e-4  # another engine may use float32, or read a slightly up
 
 
 class Entry(NamedTuple):
-    """One use of the chain rule: `total` is the operand's gradient with `contribution` added."""
+    """One use of the chain rule: `total` is the receiver's derivative with `contribution` added."""
 
     node: int
     slot: int
     operand: int
-    upstream: float
+    upstream: float  # the giver's derivative
     local: float
     contribution: float
     total: float
-    closed: bool  # this edge is a closed gate, or lies behind one: it contributes nothing
+    closed: bool  # this edge is a closed gate, or no open path leads to it: it contributes nothing
+
+    @property
+    def giver(self) -> int:
+        return self.node
+
+    @property
+    def receiver(self) -> int:
+        return self.operand
+
+
+class ForwardEntry(Entry):
+    """In forward mode, the same edge is crossed the other way."""
+
+    __slots__ = ()
+
+    @property
+    def giver(self) -> int:
+        return self.operand
+
+    @property
+    def receiver(self) -> int:
+        return self.node
 
 
 @dataclass(frozen=True)
-class BackwardPass:
+class Sweep:
+    """A pass over every edge. It starts from the `seed`, whose own derivative is 1."""
+
     graph: Graph
+    seed: int
     entries: list[Entry]
-    grads: list[float]  # this pass alone, whatever the nodes' `.grad` hold
-    reached: list[bool]  # whether an open path leads to the node
+    derivatives: list[float]  # of this pass alone, whatever the nodes' `.grad` hold
+    reached: list[bool]  # whether an open path joins the node to the seed
+
+    is_forward: ClassVar[bool] = False
+    attribute: ClassVar[str] = "grad"  # what a node's derivative is called, as in `x.grad`
 
     @cached_property
     def into(self) -> list[list[int]]:
-        """For each node, the numbers of the entries that add to its gradient."""
-        into: list[list[int]] = [[] for _ in self.grads]
+        """For each node, the numbers of the entries that add to its derivative."""
+        into: list[list[int]] = [[] for _ in self.derivatives]
         for n, entry in enumerate(self.entries):
-            into[entry.operand].append(n)
+            into[entry.receiver].append(n)
         return into
+
+    @property
+    def backward(self) -> BackwardPass:
+        """The same graph in reverse mode, which is what the findings examine."""
+        return self if isinstance(self, BackwardPass) else backward_pass(self.graph)
+
+    def at_the_start(self, i: int) -> float | None:
+        """A node's derivative before any step. None if it has to wait for one."""
+        return 1.0 if i == self.seed else None if self.into[i] else 0.0
+
+    def ends(self, i: int) -> tuple[int, int]:
+        """Node i's derivative is that of the first of these nodes by the second."""
+        return (i, self.seed) if self.is_forward else (self.seed, i)
+
+
+class ForwardPass(Sweep):
+    """Forward mode. Each node gets its tangent, ∂node/∂seed."""
+
+    is_forward, attribute = True, "tangent"
+
+
+class BackwardPass(Sweep):
+    """Reverse mode. The seed is the root, and each node gets its gradient, ∂root/∂node."""
+
+    @property
+    def grads(self) -> list[float]:
+        return self.derivatives
 
     def gives(self, i: int, grad: float) -> bool:
         """Whether this is node i's gradient, but for the rounding of a sum in another order."""
@@ -68,4 +123,32 @@ def backward_pass(graph: Graph) -> BackwardPass:
             entries.append(
                 Entry(node, slot, operand, upstream, local, contribution, grads[operand], closed)
             )
-    return BackwardPass(graph, entries, grads, reached)
+    return BackwardPass(graph, graph.root, entries, grads, reached)
+
+
+def forward_pass(graph: Graph, seed: int) -> ForwardPass:
+    """The mirror image of `backward_pass`, from the same local derivatives."""
+    tangents, reached = [0.0] * len(graph), [False] * len(graph)
+    tangents[seed], reached[seed] = 1.0, True
+    entries: list[Entry] = []
+    for node in range(len(graph)):
+        for slot, operand, local, closed in graph.edges[node]:
+            upstream, closed = tangents[operand], closed or not reached[operand]
+            contribution = 0.0 if closed else upstream * local
+            tangents[node] += contribution
+            reached[node] |= not closed
+            numbers = upstream, local, contribution, tangents[node]
+            entries.append(ForwardEntry(node, slot, operand, *numbers, closed))
+    return ForwardPass(graph, seed, entries, tangents, reached)
+
+
+def sweep(graph: Graph, tangent: Any = None) -> Sweep:
+    """Forward mode from `tangent`, which is a node or a node's name. Without one, reverse mode."""
+    if tangent is None:
+        return backward_pass(graph)
+    if (seed := graph.find(tangent)) is None:
+        raise ValueError(
+            "forward mode must start from a node of this graph, and the root does not depend on "
+            "that one. Its derivative is 0"
+        )
+    return forward_pass(graph, seed)

@@ -7,26 +7,29 @@ So a script can run on in between, and change its nodes.
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 
+from autograd.analysis import notation
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
+from autograd.analysis.maths import TEXT, write
 from autograd.analysis.paths import magnitude
+from autograd.analysis.steps import Sweep, sweep
 from autograd.cli.deck import write_deck
 from autograd.cli.output import cell_rows, finding_rows, print_json
 from autograd.cli.subject import Output, Subject
 from autograd.diagnosis.passes import engine
 from autograd.display.debugger.prompt import Debugger
+from autograd.display.latex.rows import Latex
 from autograd.display.page import Page, open_in_browser
-from autograd.display.picture.drawing import chosen_picture, draw_graph
-from autograd.display.picture.network_drawing import network_slides
-from autograd.display.picture.slides import slides
+from autograd.display.picture.drawing import chosen_picture, draw_graph, results_of
+from autograd.display.picture.slides import network_slides, slides
 from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
-from autograd.display.text.steps import engine_notice
+from autograd.display.text.steps import Steps, engine_notice
 from autograd.display.text.terminal import show
 from autograd.support.files import write_files
 
@@ -36,33 +39,29 @@ MOST_EXPLAINED = 6  # with more leaves than this, only the largest gradient is e
 
 def draw(subject: Subject, arguments: Namespace) -> Output:
     """print the value and the gradients, and write a picture of the graph"""
-    record, graph, file = subject.record, subject.graph, arguments.output
-    part = arguments.expand, arguments.around
-    drawings = [draw_graph(graph, record.grads, *part, arguments.network)]
-    if arguments.steps:
-        drawings = (
-            network_slides(graph, record.grads)
-            if arguments.network
-            else slides(record, chosen_picture(graph, *part)[0])
-        )
+    graph, file = subject.graph, arguments.output
+    record, part = _sweep(subject, arguments), (arguments.expand, arguments.around)
+    drawing, deck = draw_graph(graph, results_of(record), *part, arguments.network), None
+    if arguments.steps and arguments.network:
+        deck = network_slides(graph, record.derivatives)
+    elif arguments.steps:
+        deck = slides(record, chosen_picture(graph, *part)[0])
     gradients = list(_gradient_lines(subject))
 
     def output() -> int:
         _show_all(gradients)
-        pictures = [each.file_content(file.suffix[1:].lower()) for each in drawings]
-        if arguments.steps:
-            _show_all(write_deck(file, pictures))
-        else:
-            write_files({file: pictures[0]})
-            show(f"Wrote {printable(str(file))}")
-        return 0
+        if deck:
+            return _show_all(write_deck(file, deck))
+        write_files({file: drawing.file_content(file.suffix[1:].lower())})
+        return _show_all([f"Wrote {printable(str(file))}"])
 
     return output
 
 
 def view(subject: Subject, arguments: Namespace) -> Output:
     """make a web page that plays the forward and backward pass"""
-    page = Page(subject.graph, arguments.quiz, arguments.forward)
+    tangent = subject.node(arguments.tangent)
+    page = Page(subject.graph, arguments.quiz, arguments.forward, tangent=tangent)
     gradients = [] if arguments.quiz else list(_gradient_lines(subject))
 
     def output() -> int:
@@ -76,15 +75,16 @@ def view(subject: Subject, arguments: Namespace) -> Output:
 
 
 def explain(subject: Subject, arguments: Namespace) -> Output:
-    """show a gradient as a sum over paths"""
+    """show a gradient as a sum over paths, or by forward mode"""
+    if arguments.json and arguments.latex:
+        raise ValueError("--json and --latex each print the whole result, so give only one")
+    if arguments.tangent is not None:
+        return _explain_forward(subject, arguments)
     record, graph, gradients = subject.record, subject.graph, _gradients(subject)
     names = arguments.wrt or list(gradients)
     if not arguments.wrt and len(names) > MOST_EXPLAINED:
         names = _largest(gradients, 1)
-    found = {
-        n: Explanation(record, subject.variables.get(n, n), arguments.top, notice=False)
-        for n in names
-    }
+    found = {n: Explanation(record, subject.node(n), arguments.top, notice=False) for n in names}
     if arguments.json:
         named = dict(zip(map(id, graph.nodes), graph.keys))
         explanations = {
@@ -108,13 +108,47 @@ def explain(subject: Subject, arguments: Namespace) -> Output:
         value = graph.values[graph.root].data
         report = {"value": value, "gradients": gradients, "explanations": explanations}
         report["where"] = _where(graph)
-        if faults := engine.check(record).facts:
-            report["engine"] = [fault.message for fault in faults]
+        report |= _engines_faults(subject)
         return lambda: _print_report(report, subject)
+    if arguments.latex:
+        return _printing_latex([why.latex() for why in found.values()], subject)
     lines = [*_gradient_lines(subject), *(f"\n{why}" for why in found.values())]
     if not arguments.wrt and len(found) < len(gradients):
         lines.append("\nThat is the largest gradient. Choose another with --wrt NAME.")
     return lambda: _show_all(lines)
+
+
+def _explain_forward(subject: Subject, arguments: Namespace) -> Output:
+    if arguments.wrt:
+        raise ValueError("--tangent chooses the variable itself, so leave out --wrt")
+    record, graph = _sweep(subject, arguments), subject.graph
+    steps = Steps(record, notice=False)
+    if arguments.latex:
+        return _printing_latex([steps.latex()], subject)
+    if arguments.json:
+        report = {
+            "value": graph.values[graph.root].data,
+            "tangent": graph.keys[record.seed],
+            "derivative": record.derivatives[graph.root],
+            "tangents": dict(zip(graph.keys, record.derivatives)),
+            "where": _where(graph),
+            **_engines_faults(subject),
+        }
+        return lambda: _print_report(report, subject)
+    lines = [*_gradient_lines(subject), f"\n{steps}"]
+    return lambda: _show_all(lines)
+
+
+def _printing_latex(derivations: Sequence[Latex], subject: Subject) -> Output:
+    """Ready to paste. What is wrong with the user's engine goes before it, as comments."""
+    lines = [f"% {line}" for line in _notice(subject)]
+    text = "\n".join([*lines, *(each.displayed() for each in derivations)])
+
+    def output() -> int:
+        print(text)
+        return 0
+
+    return output
 
 
 def diagnose(subject: Subject, arguments: Namespace) -> Output:
@@ -124,22 +158,37 @@ def diagnose(subject: Subject, arguments: Namespace) -> Output:
     if arguments.json:
         report = {"findings": finding_rows(findings), "where": _where(subject.graph)}
         return lambda: _print_report(report, subject, status)
-    text = repr(findings)
-    return lambda: _show_all([text], status)
+    lines = [*subject.notice, repr(findings)]
+    return lambda: _show_all(lines, status)
 
 
 def debug(subject: Subject, arguments: Namespace) -> Output:
     """step through the backward pass at a prompt"""
-    debugger = Debugger(subject.record)
+    debugger = Debugger(_sweep(subject, arguments))
 
     def output() -> int:
+        _show_all(subject.notice)
         debugger.run()
         return 0
 
     return output
 
 
-def _show_all(lines: list[str], status: int = 0) -> int:
+def _sweep(subject: Subject, arguments: Namespace) -> Sweep:
+    tangent = subject.node(arguments.tangent)
+    return subject.record if tangent is None else sweep(subject.graph, tangent)
+
+
+def _notice(subject: Subject) -> Sequence[str]:
+    return subject.notice or engine_notice(subject.record, engine.check(subject.record))
+
+
+def _engines_faults(subject: Subject) -> dict[str, list[str]]:
+    faults = [fault.message for fault in engine.check(subject.record).facts]
+    return {"engine": faults} if faults else {}
+
+
+def _show_all(lines: Sequence[str], status: int = 0) -> int:
     for line in lines:
         show(line)
     return status
@@ -172,14 +221,19 @@ def _gradient_lines(subject: Subject) -> Iterator[str]:
     root = printable(graph.names[graph.root])
     report = engine.check(subject.record)
     theirs = {id(graph.nodes[i]): got for i, got in report.grads.items()}
-    yield from engine_notice(subject.record, report)
+    yield from subject.notice or engine_notice(subject.record, report)
     rows = [(root, number(graph.values[graph.root].data, 10))]
     for name in _largest(gradients, MOST_GRADIENTS) if cut else gradients:
         key = id(subject.variables[name])
-        shown = printable(in_graph.get(key, name) if subject.script else name)
+        shown = in_graph.get(key, name) if subject.script else name
         remark = "" if key in in_graph else " (it is not used)"
         remark += f" (your engine gives {number(theirs[key], 10)})" if key in theirs else ""
-        rows.append((f"∂{root}/∂{shown}", number(gradients[name], 10) + remark))
+        rows.append(
+            (
+                write(notation.derivative(graph, graph.root, shown), TEXT),
+                number(gradients[name], 10) + remark,
+            )
+        )
     widest = max(cell_len(left) for left, _ in rows)
     for left, right in rows:
         yield f"{left}{' ' * (widest - cell_len(left))} = {right}"

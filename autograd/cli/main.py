@@ -21,6 +21,8 @@ from autograd.support.version import VERSION
 
 SECONDS_IN_A_DAY = 86_400  # the longest time limit, since a timer overflows on a huge one
 _NAMES_HELP = "the column of the class list that has the names, if that is unclear"
+_OF_HELP = "make the gradient by this variable the root, for second derivatives"
+_TANGENT_HELP = "use forward mode, from this variable"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -95,6 +97,9 @@ def _parser() -> argparse.ArgumentParser:
         stop = sub.add_argument_group(f"where a script stops (by default, at its {default})")
         stop.add_argument("--call", type=_from_one, metavar="N", help="at its Nth backward()")
         stop.add_argument("--on-nan", action="store_true", help="at the first that is not finite")
+        sub.add_argument("--of", action="append", default=[], metavar="NAME", help=_OF_HELP)
+        if action is not commands.diagnose:
+            sub.add_argument("--tangent", metavar="NAME", help=_TANGENT_HELP)
         return sub.add_argument
 
     option = command(commands.view)
@@ -104,11 +109,15 @@ def _parser() -> argparse.ArgumentParser:
     option("--forward", action="store_true", help="in the quiz, ask for the forward values too")
 
     option = command(commands.draw)
-    pictures = _file_ending(".svg", ".png", ".pdf", ".dot", ".gv")
+    pictures = _file_ending(".svg", ".png", ".pdf", ".dot", ".gv", ".tex")
     option(
-        "-o", "--output", type=pictures, default="stepgrad.svg", help="an SVG, PNG, PDF or DOT file"
+        "-o",
+        "--output",
+        type=pictures,
+        default="stepgrad.svg",
+        help="an SVG, PNG, PDF, DOT or TikZ (.tex) file",
     )
-    option("--steps", action="store_true", help="write a numbered file for each step, for slides")
+    option("--steps", action="store_true", help="write a slide for each step")
     option("--expand", action="append", default=[], metavar="SCOPE", help="open this scope")
     option("--network", action="store_true", help="draw neurons in columns, as a textbook does")
     option("--around", metavar="NAME", help="show only this node and its neighbours")
@@ -117,6 +126,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--wrt", action="append", metavar="NAME", help="the node whose gradient to explain")
     option("--top", type=_from_one, default=8, metavar="N", help="how many paths to show (8)")
     option("--json", action="store_true", help="print JSON")
+    option("--latex", action="store_true", help="print the derivation in LaTeX")
 
     option = command(commands.diagnose)
     option("--json", action="store_true", help="print JSON")
@@ -139,6 +149,8 @@ def _parser() -> argparse.ArgumentParser:
     option("values", nargs="*", metavar="NAME=LOW..HIGH", help="w=-3..3, or b=0.5 on every sheet")
     option("--students", default="1", metavar="N|FILE", help="how many (1), or your class list")
     option("--names", default="", metavar="COLUMN", help=_NAMES_HELP)
+    option("--of", action="append", default=[], metavar="NAME", help=_OF_HELP)
+    option("--tangent", metavar="NAME", help=_TANGENT_HELP)
     option("--seed", type=int, default=0, help="the same seed gives the same sheets (0)")
     option(
         "-o", "--output", default="worksheets", metavar="FOLDER", help="to write to (worksheets)"

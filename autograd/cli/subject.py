@@ -6,22 +6,25 @@ import contextlib
 import math
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from autograd.analysis.formatting import count
+from autograd.analysis.formatting import count, printable
+from autograd.analysis.gradient_graph import GradientGraph
 from autograd.analysis.graph import Graph, Stop
 from autograd.analysis.steps import BackwardPass, backward_pass
 from autograd.capture.engines.dialect import Unreadable
-from autograd.capture.engines.mirror import finite_leaves
+from autograd.capture.engines.mirror import Limit, finite_leaves
 from autograd.capture.engines.reader import NoNumber
 from autograd.capture.programs.hooks import IN_A_THREAD
 from autograd.capture.programs.recorder import Failure, Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
 from autograd.cli.formula.reader import read_formula
+from autograd.diagnosis.passes import engine
+from autograd.display.text.steps import engine_notice
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,31 @@ class Subject:
     graph: Graph
     variables: dict[str, Any]  # the leaves to report on, by name
     script: Script | None = None
+    notice: Sequence[str] = ()  # about the engine, if the graph is no longer that engine's own
 
     @cached_property
     def record(self) -> BackwardPass:
         return backward_pass(self.graph)
+
+    def node(self, name: str | None) -> Any:
+        """A variable's node. Any other name is left for the graph to look up."""
+        return None if name is None else self.variables.get(name.strip(), name.strip())
+
+    def differentiated(self, names: Sequence[str], limit: Limit | None = None) -> Subject:
+        """The gradient by each of these in turn, as the new root."""
+        if not names:
+            return self
+        first, by = self.graph, self.graph.find(self.node(names[0]))
+        if by is None:
+            raise ValueError(
+                f"{printable(first.names[first.root])} does not depend on {printable(names[0])}, "
+                "so that gradient is 0 and has no graph"
+            )
+        graph = GradientGraph(first, by, limit)
+        twins = dict(zip(map(id, first.nodes), first.values))
+        variables = {name: twins.get(id(node), node) for name, node in self.variables.items()}
+        notice = self.notice or engine_notice(self.record, engine.check(self.record))
+        return Subject(graph, variables, self.script, notice).differentiated(names[1:], limit)
 
 
 Output = Callable[[], int]  # it prints and writes a result, and returns the exit status
@@ -47,7 +71,8 @@ def apply_to_subject(action: Action, arguments: Namespace) -> int:
         raise ValueError("--call and --on-nan are for scripts, whose names end in .py or .ipynb")
     formula = read_formula(text, arguments.values)
     variables = {leaf.label: leaf for leaf in formula.variables.values()}
-    return action(Subject(Graph(formula.root), variables), arguments)()
+    subject = Subject(Graph(formula.root), variables)
+    return action(subject.differentiated(arguments.of, arguments.limit), arguments)()
 
 
 class _OnScript:
@@ -71,9 +96,10 @@ class _OnScript:
         self._has_failed = False
 
     def run(self) -> int:
-        is_json = getattr(self._arguments, "json", False)  # then it must be alone on stdout
+        # JSON and LaTeX are for other programs to read, so they must be alone on stdout.
+        is_alone = any(getattr(self._arguments, each, False) for each in ("json", "latex"))
         try:
-            with contextlib.redirect_stdout(sys.stderr if is_json else sys.stdout):
+            with contextlib.redirect_stdout(sys.stderr if is_alone else sys.stdout):
                 self._script.run(self._recorder, self._died_in)
         except (ScriptFailed, ValueError, KeyboardInterrupt) as error:
             if not self._warm_up or self._recorder.stopped:
@@ -147,7 +173,10 @@ class _OnScript:
             leaves = sorted(graph.leaves, key=graph.born.__getitem__)
             variables = {graph.keys[i]: graph.nodes[i] for i in leaves}
             with contextlib.chdir(self._folder):
-                return self._action(Subject(graph, variables, self._script), self._arguments)
+                subject, arguments = Subject(graph, variables, self._script), self._arguments
+                return self._action(
+                    subject.differentiated(arguments.of, arguments.limit), arguments
+                )
         except ValueError as refusal:
             return partial(_raise, refusal)
 

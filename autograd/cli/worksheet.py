@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from autograd.analysis.draws import fair_draws
 from autograd.analysis.formatting import count, printable
 from autograd.analysis.graph import Graph
-from autograd.analysis.steps import backward_pass
+from autograd.analysis.steps import Sweep, forward_pass, sweep
 from autograd.cli.class_list.students import Student, read_class_list
 from autograd.cli.formula.reader import read_formula
 from autograd.cli.output import as_csv
+from autograd.cli.subject import Subject
 from autograd.display.paper.sheet import Sheets, document, numbers_of
 from autograd.display.text.steps import paragraph
 from autograd.display.text.terminal import show
@@ -28,24 +30,35 @@ def worksheet(arguments: Namespace) -> int:
         raise ValueError('a worksheet takes a formula, such as "tanh(w*x + b)", and not a script')
     students, remarks = _students(arguments.students.strip(), arguments.names.strip())
     formula = read_formula(arguments.formula.strip(), arguments.values, ranges=True)
-    graph = Graph(formula.root)
-    leaves = {}
-    for leaf in formula.variables.values():
-        if (number := graph.find(leaf)) is None:
-            raise ValueError(f"{printable(leaf.label)} has a value, but the result does not use it")
-        leaves[leaf.label] = number
+    variables = {leaf.label: leaf for leaf in formula.variables.values()}
+    subject = Subject(Graph(formula.root), variables)
+    for name, leaf in variables.items():
+        if subject.graph.find(leaf) is None:
+            raise ValueError(f"{printable(name)} has a value, but the result does not use it")
+    subject = subject.differentiated(arguments.of)
+    graph = subject.graph
+    # A gradient need not use every variable. The sheets then do without the others.
+    found = {name: graph.find(leaf) for name, leaf in subject.variables.items()}
+    leaves = {name: i for name, i in found.items() if i is not None}
     if len(graph) == len(graph.leaves):
         raise ValueError("this formula has no operation on a variable, so there is nothing to ask")
+    shape = sweep(graph, subject.node(arguments.tangent))
+    asked = (
+        {"tangent": graph.root} if shape.is_forward else {f"grad_{x}": i for x, i in leaves.items()}
+    )
     has_ids = any(student.id for student in students)
-    columns = ["sheet", "name", *["id"] * has_ids, *leaves, "value", *(f"grad_{x}" for x in leaves)]
+    columns = ["sheet", "name", *["id"] * has_ids, *leaves, "value", *asked]
     if (twice := Counter(columns).most_common(1)[0])[1] > 1:
         raise ValueError(
             f"answers.csv would have two columns called {twice[0]}. Rename that variable"
         )
 
-    sheets = Sheets(backward_pass(graph))
-    ranges = {leaves[formula.variables[name].label]: ends for name, ends in formula.ranges.items()}
-    draws = fair_draws(graph, ranges, len(students), arguments.seed)
+    sheets = Sheets(shape)
+    ranges = {formula.variables[name].label: ends for name, ends in formula.ranges.items()}
+    ends = {leaves[name]: each for name, each in ranges.items() if name in leaves}
+    draws: Sequence[Sweep] = fair_draws(graph, ends, len(students), arguments.seed)
+    if shape.is_forward:
+        draws = [forward_pass(each.graph, shape.seed) for each in draws]
     numbered = list(enumerate(zip(students, draws), 1))
     folder = Path(arguments.output.strip())
     answers = as_csv(
@@ -54,7 +67,7 @@ def worksheet(arguments: Namespace) -> int:
             [
                 *(n, student.name, *[student.id] * has_ids),
                 *(record.graph.values[i].data for i in [*leaves.values(), graph.root]),
-                *(record.grads[i] + 0.0 for i in leaves.values()),
+                *(record.derivatives[i] + 0.0 for i in asked.values()),
             ]
             for n, (student, record) in numbered
         ),

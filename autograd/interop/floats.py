@@ -7,6 +7,10 @@ import numbers
 from typing import Any
 
 NUMBERS = (float, int, numbers.Real)  # the first two are the quick checks
+WHY_NO_GRAPH = (
+    "a .grad is a plain number, so backward() cannot create a graph. For a gradient that can be "
+    "differentiated again, write (slope,) = gradients(root, [x]), and then slope.backward()"
+)
 WHY_NO_FLOAT = (
     "a Value cannot become a float, because its gradient would be lost. Write x.exp() in place of "
     "math.exp(x) to stay in the graph, or x.data for the plain number. If it came from grad, "

@@ -44,15 +44,11 @@ def test_each_step_and_each_sum_over_paths_is_true(formula):
 
 
 @pytest.mark.parametrize(
-    ("formula", "text", "latex"),
-    [
-        ("1/(2x)", "−1/(2x)^2", r"\frac{-1}{{\left(\mathit{2x}\right)}^{2}}"),
-        ("atan(2x)", "1/(1 + (2x)^2)", r"\frac{1}{1 + {\left(\mathit{2x}\right)}^{2}}"),
-    ],
+    ("formula", "text"),
+    [("1/(2x)", "−1/(2x)^2"), ("atan(2x)", "1/(1 + (2x)^2)"), ("atan(-x)*(-x)", "((-x)#1)^2")],
 )
-def test_a_name_that_is_an_expression_gets_its_brackets(formula, text, latex):
-    why = explain(root_of(formula), "x")
-    assert text in str(why) and latex in why.latex()
+def test_a_name_that_is_an_expression_gets_its_brackets(formula, text):
+    assert text in str(explain(root_of(formula), "x"))
 
 
 def test_a_finding_keeps_its_brackets_and_enough_digits():

@@ -69,7 +69,6 @@ def test_paths_in_symbols():
     x = Value(3.0)
     y = x * x + x
     why = explain(y, x)
-    assert why.latex() == r"\frac{\partial y}{\partial x} = x + x + 1"
     assert str(why).endswith("∂y/∂x = x + x + 1")
     assert why.paths[2].nodes == (y, x)
 
@@ -102,7 +101,7 @@ def test_a_detach_that_cut_the_path_is_named():
 def test_labels_stay_text_in_latex():
     x = Value(1.0, label=r"<b>\end{x}_$%")
     why = explain(x * x, x)
-    assert r"\mathit{<b>\backslash{}end\{x\}\_\$\%}" in why.latex()
+    assert r"\mathrm{{<}b{>}{\backslash}end\{x\}\_\$\%}" in why.latex()
 
 
 @pytest.mark.parametrize("Node", [Value, micrograd.engine.Value, engine()])

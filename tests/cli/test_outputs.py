@@ -111,7 +111,8 @@ def test_a_shorter_deck_removes_the_longer_ones_slides_and_nothing_else(format, 
     for name in own:
         Path(name).write_text("the user's own")
     deck("x*x", "x=2", format=format)
-    assert sorted(files()) == sorted([*own, *(f"s/n-0{n}.{format}" for n in range(5))])
+    ours = [f"s/n-0{n}.{format}" for n in range(5)] + ["s/n.pdf"] * (format == "pdf")
+    assert sorted(files()) == sorted([*own, *ours])
     assert f"left alone: n-05.{format}\n" in capsys.readouterr().out
 
 

@@ -51,11 +51,15 @@ def test_the_seed_decides_the_sheets(make):
 def test_the_worksheets_differ_only_in_their_given_numbers_and_the_keys_hold_the_rest(make):
     rows = make(*NEURON)
     sheets = text_of("worksheets").split("<table")[1:]
-    bare = {re.sub(r"Worksheet \d+|<mn>[-.\d]+</mn>|</table>.*", "", s, flags=re.S) for s in sheets}
+    bare = {re.sub(r"Worksheet \d+|<mn>[−.\d]+</mn>|</table>.*", "", s, flags=re.S) for s in sheets}
     assert len(bare) == 1
     for row, sheet, key in zip(rows, sheets, text_of("keys").split("<table")[1:], strict=True):
-        assert list(map(float, re.findall("<mn>(.*?)<", sheet))) == [*floats([row], *"wxb")[0]]
-        assert f"<mn>{float(row['grad_w']):.4g}</mn>" in key and NEURON[0] in sheet
+        assert list(map(float, re.findall("<mn>(.*?)<", sheet.replace("−", "-")))) == [
+            *floats([row], *"wxb")[0]
+        ]
+        assert (
+            f"<mn>{float(row['grad_w']):.4g}</mn>" in key.replace("−", "-") and NEURON[0] in sheet
+        )
 
 
 @pytest.mark.parametrize(

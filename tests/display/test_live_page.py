@@ -4,6 +4,7 @@ import json
 import math
 import random
 import re
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,9 @@ def test_every_typeset_equation_gives_the_number_beside_it(show, formula, x, y):
     cards = page.locator("#graph .card").evaluate_all(
         "cards => cards.map(c => ['.title', '.value'].map(s => c.querySelector(s).textContent))"
     )
+    cards = [
+        (unicodedata.normalize("NFKC", name), value) for name, value in cards if "²" not in name
+    ]
     known = {name: float(value) for name, value in cards if name.isidentifier()} | {"x": x, "y": y}
     checked = 0
     for _ in range(int(page.get_by_role("slider").get_attribute("max"))):
@@ -94,7 +98,9 @@ def test_every_typeset_equation_gives_the_number_beside_it(show, formula, x, y):
             texts = [side.lstrip("+=") for side in sides]
             for text in texts[:-1]:
                 if "∂" not in text and "#" not in text:
-                    close = pytest.approx(float(texts[-1]), rel=5e-3, abs=2e-3 * ("v" in text))
+                    close = pytest.approx(
+                        evaluate(texts[-1], {}), rel=5e-3, abs=2e-3 * ("v" in text)
+                    )
                     assert evaluate(text, known) == close, text
                     checked += 1
         page.keyboard.press("ArrowLeft")
@@ -218,7 +224,7 @@ def test_with_an_operation_of_your_own_editing_is_off_and_the_numbers_are_python
 
 def test_the_sigmoid_circuit_can_be_read_from_the_back_of_the_room(show):
     page = show(page_of(*CIRCUIT))
-    card(page, "w0").click()
+    card(page, "w₀").click()
     for _ in range(21):
         page.keyboard.press("ArrowRight")
         assert (
@@ -258,7 +264,7 @@ def test_a_scripts_missing_zero_grad_is_seen_first_and_leads_to_its_backward(sho
 def test_on_a_phone_a_clicked_path_stays_lit_beside_its_graph(show):
     page = show(page_of(*CIRCUIT), "#step=21")
     page.set_viewport_size({"width": 390, "height": 700})
-    card(page, "w0").dispatch_event("click")
+    card(page, "w₀").dispatch_event("click")
     page.locator(".path").click()
     page.mouse.move(0, 0)
     page.keyboard.press("ArrowLeft")

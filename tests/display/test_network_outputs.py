@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from networks import CLASSES, DATA, ENGINES
-from pages import press
+from pages import as_python, press
 
 import nn
 from autograd import draw, exp, log, maximum, total, view
@@ -125,7 +125,7 @@ def test_softmax_shows_its_probabilities_and_p_minus_y(show, way):
         press(page, "Next")
         sides = page.locator(".working > div").first.locator("math").all_text_contents()
         assert "p−y" in sides[1]
-        worked = [eval(side[1:].replace("×", "*").replace("−", "-")) for side in sides[2:]]
+        worked = [eval(as_python(side)) for side in sides[2:]]
         assert worked == pytest.approx([delta, delta], rel=0.01)
 
 
@@ -180,7 +180,7 @@ def test_the_probabilities_follow_an_edit_even_when_the_net_is_sure(show):
     loss, _ = mean_loss(nn.cross_entropy, 3)
     page = show(view(loss), "#at=9&layer1.n1.b=20")
     sides = page.locator(".working > div").first.locator("math").all_text_contents()
-    worked = [eval(side[1:].replace("×", "*").replace("−", "-")) for side in sides[2:]]
+    worked = [eval(as_python(side)) for side in sides[2:]]
     assert on_outputs(page, 3, ".out")[1] == 1
     assert -1e-6 < worked[1] < 0 and worked[0] == pytest.approx(worked[1], rel=0.02)
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from networks import AS_VALUES, CLASSES, DATA, ENGINES, LECTURE_NET, SUMMED
-from pages import card, field, numbers, press, retype
+from pages import as_python, card, field, numbers, press, retype
 from playwright.sync_api import expect
 
 import nn
@@ -93,10 +93,10 @@ def test_each_equations_numbers_give_its_result(show, activation, sample):
     for _ in range(13):
         press(page, "Next")
         for row in page.locator(".working > div").all():
-            sides = [side.lstrip("+=") for side in row.locator("math").all_text_contents()]
+            sides = [as_python(side) for side in row.locator("math").all_text_contents()]
             for side in sides[1:-1]:
-                if re.fullmatch(r"[-+×().e\d]+", side):
-                    worked = eval(side.replace("×", "*"))
+                if re.fullmatch(r"[-+*().e\d]+", side):
+                    worked = eval(side)
                     assert worked == pytest.approx(float(sides[-1]), rel=0.03, abs=0.01), sides
                     checked += 1
     assert checked >= 6
@@ -221,7 +221,7 @@ def test_a_loops_gradient_is_a_chart_whose_bars_lead_to_their_steps(show):
     assert page.locator(".bar").count() == 200
     page.locator(".bar").nth(149).dispatch_event("click")
     expect(page.locator("#close-scope")).to_have_text("Close step149")
-    assert page.locator("#step-title").text_content() == "Backward: from (w * h)#150 to w"
+    assert page.locator("#step-title").text_content() == "Backward: from (w·h)#150 to w"
 
 
 def test_a_merged_card_shows_one_instance_after_another(show):

@@ -22,7 +22,7 @@ def test_numbers_appear_and_vanish_with_the_steps(show):
     assert numbers(page, "x") == ["2", "0.25 +…"]
     press(page, "Last")
     assert numbers(page, "x") == ["2", "-0.5"]
-    assert "0.25×(-3)=-0.75" in page.locator("#working").text_content()
+    assert "0.25×(−3)=−0.75" in page.locator("#working").text_content()
     assert "Upstream 0.25 times local -3 is -0.75" in page.locator("#announcer").text_content()
     press(page, "Previous", 3)
     assert numbers(page, "x") == ["2", ""]

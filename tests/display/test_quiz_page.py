@@ -172,7 +172,7 @@ def test_a_double_click_is_one_action(show):
 
 def test_forward_values_are_asked_first(show):
     page = show(quiz(forward=True))
-    for name, value in (("w*x", "-6"), ("n", "0.88"), ("o", "0.7064")):
+    for name, value in (("w·x", "-6"), ("n", "0.88"), ("o", "0.7064")):
         go_on(page)
         assert not re.search(rf"(?<![\d.]){value}", on_show(page))
         assert answer(page, value) == "Correct."
@@ -197,9 +197,12 @@ def test_new_numbers_are_fair_are_kept_and_are_printed(show):
     assert "12 of 12" in page.locator("#score").text_content()
     page.emulate_media(media="print")
     assert page.locator(".worksheet .values mn").all_text_contents() == [
-        f"{v:g}" for v in (w, x, b)
+        f"{v:g}".replace("-", "−") for v in (w, x, b)
     ]
-    printed = [float(text) for text in page.locator(".key .answers mn").all_text_contents()]
+    printed = [
+        float(text.replace("−", "-"))
+        for text in page.locator(".key .answers mn").all_text_contents()
+    ]
     assert printed == pytest.approx([-math.log(slope), x * slope, w * slope, slope], rel=1e-3)
     expect(page.locator(".key")).to_have_css("break-before", "page")
     expect(page.locator("#app")).to_be_hidden()

@@ -2,12 +2,14 @@
 
 import re
 
+import pytest
 from pages import IN_THE_BROWSER, field, numbers, page_of
 
 from autograd import view
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
 from autograd.cli.formula.reader import read_formula
+from autograd.display.page import html_of
 from autograd.display.page.quiz import quiz_content
 
 NEURON = "n = w*x + b; o = tanh(n)", "w=-3 x=2 b=6.88"
@@ -32,6 +34,22 @@ def test_a_quiz_goes_on_where_it_was(show, tmp_path):
         page.locator("#reveal").click()
     assert page.locator("#score p").text_content() == "You had 2 of 10 right at the first try."
     assert page.locator("#score li").first.text_content() == "n.grad = 0.501 took another try"
+
+
+@pytest.mark.parametrize(
+    ("formula", "key"),
+    [("L = 0.5*(w*x - b)^2", "1a828cb4b2e0e879"), ("x^(1/3) + w^1 - b^-1", "5d316933e4ef9871")],
+)
+def test_progress_is_kept_under_the_name_that_the_release_gave(formula, key, monkeypatch):
+    """The layout depends on the fonts at hand, so the release gave these names without it too."""
+    monkeypatch.setattr("autograd.display.page.content.layouts", lambda *_: {})
+    page = view(read_formula(formula, ["w=3 x=2 b=1"]).root, quiz=True)
+    assert f"stepgrad quiz {key}" in html_of(page)
+
+
+def test_a_link_leads_to_a_node_that_has_a_better_name_now(show):
+    page = show(page_of("L = 0.5*(w*x - b)^2", "w=3 x=2 b=1"), "#step=9&node=L%231")
+    assert page.locator("#why p").first.text_content() == "∂L∂v1=0.5 over 1 path"
 
 
 def test_a_quiz_lists_its_operations_in_the_released_order():

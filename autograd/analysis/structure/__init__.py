@@ -12,7 +12,7 @@ from autograd.analysis.structure.layers import Layer, layers_of
 from autograd.analysis.structure.loops import iterations_of
 from autograd.analysis.structure.network import Network, network_of
 from autograd.analysis.structure.neurons import Firing, Neurons, neurons_of
-from autograd.analysis.structure.samples import Samples, samples_of
+from autograd.analysis.structure.samples import SHARED, Samples, samples_of
 from autograd.analysis.structure.scopes import scopes_of
 from autograd.analysis.structure.targets import Target, listed, targets_of
 from autograd.analysis.wiring import Wiring
@@ -30,6 +30,12 @@ class Structure:
         other = Structure(twin)
         vars(other).update({name: getattr(self, name) for name in _OF_THE_SHAPE.split()})
         return other
+
+    def without_parts(self) -> Structure:
+        """For a graph that is known to be no network, no sum over samples and no loop."""
+        self.network, self.iterations = None, {}
+        self.samples = Samples([], [SHARED] * len(self._graph))
+        return self
 
     @cached_property
     def neurons(self) -> Neurons:

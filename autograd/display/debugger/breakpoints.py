@@ -25,7 +25,7 @@ def read_breakpoint(text: str, graph: Graph) -> Breakpoint:
                 and (step.closed or math.isfinite(graph.values[step.node].data))
             )
         )
-    if size := re.fullmatch(r"(?:\|?grad\w*\|?)?\s*(<|>|above|below)=?\s*(.+)", text):
+    if size := re.fullmatch(r"(?:\|?(?:grad\w*|tangent)\|?)?\s*(<|>|above|below)=?\s*(.+)", text):
         try:
             limit = float(size[2])
         except ValueError:
@@ -50,6 +50,7 @@ def read_breakpoint(text: str, graph: Graph) -> Breakpoint:
 
 
 def _on_name(name: str, graph: Graph) -> Breakpoint:
-    """A node is hit when its gradient grows. The root's never does, so it is hit as it passes."""
+    """A node is hit when its derivative grows. One at which a pass starts is hit as it gives."""
     nodes = set(graph.called(name))
-    return lambda step: step.operand in nodes or (step.node == graph.root and step.node in nodes)
+    starts = {i for i in nodes if i == graph.root or not graph.operands[i]}
+    return lambda step: step.receiver in nodes or step.giver in starts

@@ -1,4 +1,4 @@
-"""`debug`: a prompt with pdb's habits, which moves through a recorded backward pass."""
+"""`debug`: a prompt with pdb's habits, which moves through a recorded pass."""
 
 from __future__ import annotations
 
@@ -10,28 +10,34 @@ import sys
 import unicodedata
 from typing import Any
 
+from autograd.analysis import notation
 from autograd.analysis.folding import MOST_NODES
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
+from autograd.analysis.maths import TEXT, write
 from autograd.analysis.replay import Replay
-from autograd.analysis.steps import BackwardPass, backward_pass
+from autograd.analysis.steps import Sweep, backward_pass, forward_pass, sweep
 from autograd.capture.engines.dialect import Dialect
 from autograd.capture.programs.notebook import source_lines
 from autograd.diagnosis.passes import engine
 from autograd.diagnosis.passes.fact import computation, name
 from autograd.display.debugger.breakpoints import Breakpoint, read_breakpoint
 from autograd.display.picture.drawing import draw_graph
+from autograd.display.picture.rendering import Shown
 from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
-from autograd.display.text.steps import chain_rule, engine_notice, source_line
+from autograd.display.text.steps import chain_rule, engine_notice, forward_start, source_line
 from autograd.display.text.terminal import show
 
 MOST_SHOWN = 12
 
 
-def debug(root: Any, *, dialect: Dialect | None = None) -> None:
-    """Step through the backward pass from `root` at a prompt. Type `help` there."""
-    Debugger(backward_pass(Graph(root, dialect=dialect))).run()
+def debug(root: Any, *, tangent: Any = None, dialect: Dialect | None = None) -> None:
+    """Step through the backward pass from `root` at a prompt. Type `help` there.
+
+    With `tangent`, which is a node or a node's name, step through forward mode from that node.
+    """
+    Debugger(sweep(Graph(root, dialect=dialect), tangent)).run()
 
 
 class Debugger(cmd.Cmd):
@@ -39,20 +45,22 @@ class Debugger(cmd.Cmd):
 
     prompt = "(stepgrad) "
 
-    def __init__(self, record: BackwardPass) -> None:
+    def __init__(self, record: Sweep) -> None:
         super().__init__()
         record.graph.require_one_pass()
         self.record, self.graph = record, record.graph
+        self.mode = "forward-mode pass" if record.is_forward else "backward pass"
         self.done = 0  # steps taken
         self.breakpoints: dict[str, Breakpoint] = {}
 
     def run(self) -> None:
         graph, steps = self.graph, count(len(self.record.entries), "step")
         value = number(graph.values[graph.root].data)
-        show(
-            f"{name(graph, graph.root)} = {value}. Its backward pass has {steps}. Try step or help."
-        )
-        for line in engine_notice(self.record, engine.check(self.record)):
+        show(f"{name(graph, graph.root)} = {value}. Its {self.mode} has {steps}. Try step or help.")
+        if self.record.is_forward:
+            show(forward_start(self.record))
+        backward = self.record.backward
+        for line in engine_notice(backward, engine.check(backward)):
             show(line)
         with contextlib.suppress(KeyboardInterrupt):
             return self.cmdloop()
@@ -127,7 +135,7 @@ class Debugger(cmd.Cmd):
         self.do_break("")
 
     def do_print(self, text: str) -> None:
-        """p, print [NAME]: a node's value, and its gradient so far"""
+        """p, print [NAME]: a node's value, and its gradient or tangent so far"""
         text = (
             text if text in self.graph.stems else text.removesuffix(".grad").removesuffix(".data")
         )
@@ -151,7 +159,8 @@ class Debugger(cmd.Cmd):
         leaf = self.graph.find(typed[1])
         assert leaf is not None
         self.graph = graph = Replay(self.graph).graph({leaf: value})
-        self.record = backward_pass(graph)
+        seed, is_forward = self.record.seed, self.record.is_forward
+        self.record = forward_pass(graph, seed) if is_forward else backward_pass(graph)
         self.breakpoints = {each: read_breakpoint(each, graph) for each in self.breakpoints}
         show(f"Now {name(graph, graph.root)} = {number(graph.values[graph.root].data)}.")
         self.show_steps(self.done - 1)
@@ -170,17 +179,19 @@ class Debugger(cmd.Cmd):
         """why NAME: a node's gradient as a sum over paths"""
         if not text:
             raise ValueError("Say which node, as in `why x`")
-        show(Explanation(self.record, text))
+        show(Explanation(self.record.backward, text))
 
     def do_findings(self, _: str) -> None:
         """findings: what diagnose finds"""
-        show(findings_in(self.record))
+        show(findings_in(self.record.backward))
 
     def do_draw(self, file: str) -> None:
         """draw [FILE]: a picture with the gradients so far"""
         around = self.graph.nodes[self.current] if len(self.graph) > MOST_NODES else None
         so_far = [self.gradient(i) for i in range(len(self.graph))]
-        drawing = draw_graph(self.graph, so_far, around=around)
+        drawing = draw_graph(
+            self.graph, Shown(so_far, attribute=self.record.attribute), around=around
+        )
         show(f"Wrote {printable(drawing.render(file or 'stepgrad.svg'))}")
 
     def do_help(self, _: str) -> None:
@@ -199,21 +210,21 @@ class Debugger(cmd.Cmd):
 
     @property
     def current(self) -> int:
-        return self.record.entries[self.done - 1].node if self.done else self.graph.root
+        return self.record.entries[self.done - 1].node if self.done else self.record.seed
 
     def gradient(self, i: int) -> float | None:
         """As it stands after the steps taken so far."""
         into = self.record.into[i]
         taken = bisect.bisect_left(into, self.done)
-        return self.record.entries[into[taken - 1]].total if taken else None if into else 1.0
+        return self.record.entries[into[taken - 1]].total if taken else self.record.at_the_start(i)
 
     def advance(self, end: int) -> None:
         start, self.done = self.done, min(end, len(self.record.entries))
         if start < self.done:
             self.show_steps(start)
         if self.done == len(self.record.entries):
-            show("The backward pass is complete.")
-            self.show_nodes(self.graph.parameters)
+            show(f"The {self.mode} is complete.")
+            self.show_nodes([self.graph.root] if self.record.is_forward else self.graph.parameters)
 
     def show_steps(self, start: int) -> None:
         if not self.done:
@@ -231,9 +242,10 @@ class Debugger(cmd.Cmd):
             grad, left = self.gradient(i), sum(n >= self.done for n in self.record.into[i])
             state = "not computed yet" if grad is None else number(grad, 6)
             state += f" so far, {count(left, 'step')} to go" if left and grad is not None else ""
-            show(
-                f"{name(self.graph, i)}: value {number(self.graph.values[i].data, 6)}, grad {state}"
-            )
+            whole = notation.meaning(self.record, i)
+            state += f" = {write(whole, TEXT)}" * (len(whole.parts) > 2 and not left)
+            value = number(self.graph.values[i].data, 6)
+            show(f"{name(self.graph, i)}: value {value}, {self.record.attribute} {state}")
         if len(nodes) > MOST_SHOWN:
             show(f"… and {count(len(nodes) - MOST_SHOWN, 'more node')}: print one by its name")
 

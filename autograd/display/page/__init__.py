@@ -19,7 +19,8 @@ from typing import Any
 from autograd.analysis.folding import fold
 from autograd.analysis.formatting import count, printable
 from autograd.analysis.graph import Graph
-from autograd.analysis.steps import backward_pass
+from autograd.analysis.lettering import in_unicode
+from autograd.analysis.steps import sweep
 from autograd.capture.engines.dialect import Dialect
 from autograd.capture.engines.mirror import Limit
 from autograd.compiler.backends import javascript
@@ -27,7 +28,6 @@ from autograd.diagnosis.passes.fact import Fact
 from autograd.diagnosis.table import examine
 from autograd.display.page.assembly import assemble
 from autograd.display.page.content import content, operations_in
-from autograd.display.page.progress import progress_key
 from autograd.display.page.quiz import (
     new_numbers,
     paper,
@@ -35,7 +35,8 @@ from autograd.display.page.quiz import (
     quizzed_network,
     refuse_too_long,
 )
-from autograd.display.picture.drawing import draw_graph
+from autograd.display.page.released import names_in_links, progress_key
+from autograd.display.picture.drawing import draw_graph, results_of
 from autograd.display.picture.network_drawing import draw_network
 from autograd.display.picture.rendering import Shown
 from autograd.display.picture.slides import first_slide
@@ -49,40 +50,62 @@ LIMIT = Limit(1_500_000, f"a page holds up to 1,500,000 steps, and this graph ha
 
 
 def view(
-    root: Any, quiz: bool = False, *, forward: bool = False, dialect: Dialect | None = None
+    root: Any,
+    quiz: bool = False,
+    *,
+    forward: bool = False,
+    tangent: Any = None,
+    dialect: Dialect | None = None,
 ) -> Page:
     """The page for the graph behind `root`. It shows in a notebook, or has `.save` and `.open`.
 
     With `quiz`, the learner types each local derivative and gradient before it is shown. With
-    `forward` as well, they type each value of the forward pass first.
+    `forward` as well, they type each value of the forward pass first. With `tangent`, a node or a
+    node's name, the page or the quiz is in forward mode from that node.
 
     >>> from autograd import Value
     >>> view(Value(2.0).tanh())
     <page of 1 step: use .save(path) or .open()>
     """
-    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz, forward)
+    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz, forward, tangent=tangent)
 
 
 class Page:
     """`facts` are for a graph that was examined earlier, before its program went on."""
 
     def __init__(
-        self, graph: Graph, quiz: bool, forward: bool = False, facts: list[Fact] | None = None
+        self,
+        graph: Graph,
+        quiz: bool,
+        forward: bool = False,
+        facts: list[Fact] | None = None,
+        tangent: Any = None,
     ) -> None:
         if forward and not quiz:
             raise ValueError("forward adds questions to a quiz, so ask for a quiz as well")
         graph.require_one_pass()
         if quiz:
-            refuse_too_long(graph, _WAY_ON)
-        self._record = record = backward_pass(graph)
-        self._quiz, root = quiz, printable(graph.names[graph.root], 60)
+            refuse_too_long(graph, _WAY_ON, by_edge=tangent is not None)
+        self._sweep = shown = sweep(graph, tangent)
+        self._record = record = shown.backward
+        self._quiz, names = quiz, in_unicode(graph)
+        root, seed = (
+            printable(names.get(graph.names[i], graph.names[i]), 60)
+            for i in (graph.root, shown.seed)
+        )
         self._title = f"Quiz: the gradient of {root}" if quiz else f"The gradient of {root}"
         if quiz:  # findings would give answers away
-            data = content(record, [], quiz_content(record, forward))
-            data["quiz"] |= {"id": progress_key(record, data), **new_numbers(graph)}
-            self._assemble(data, paper(record))
+            self._title = f"Quiz: forward mode from {seed}" if shown.is_forward else self._title
+            data = content(record, [], quiz_content(shown, forward))
+            data["quiz"] |= {
+                "id": progress_key(record, data["quiz"]),
+                **new_numbers(graph, shown.is_forward),
+            }
         else:
-            self._assemble(content(record, examine(record) if facts is None else facts))
+            data = content(record, examine(record) if facts is None else facts)
+        data["linkNames"] = names_in_links(graph)
+        data["tangent"] = shown.seed if shown.is_forward else None
+        self._assemble(data, paper(shown) if quiz else "")
 
     def _assemble(self, data: dict[str, Any], printed: str = "") -> None:
         operations = javascript.operations(operations_in(self._record.graph))
@@ -115,12 +138,13 @@ class Page:
     def _draw_still(self) -> str:
         """A quiz's picture must not hold the answers."""
         graph, grads = self._record.graph, self._record.grads
-        if self._quiz and quizzed_network(graph):
+        if self._quiz and quizzed_network(graph) and not self._sweep.is_forward:
             return draw_network(graph, Shown(grads), step=0).still()
         if self._quiz:
-            return first_slide(self._record, fold(graph)).still()
+            return first_slide(self._sweep, fold(graph)).still()
         network = graph.structure.network
-        return draw_graph(graph, grads, network=bool(network and network.is_worth_drawing)).still()
+        is_network = network and network.is_worth_drawing and not self._sweep.is_forward
+        return draw_graph(graph, results_of(self._sweep), network=bool(is_network)).still()
 
     def _repr_html_(self) -> str:
         """An untrusted notebook strips the frame, and then the picture is no longer hidden."""

@@ -17,6 +17,7 @@ from autograd import ieee, ops
 from autograd.analysis import notation
 from autograd.analysis.formatting import number, operation, printable
 from autograd.analysis.graph import Graph
+from autograd.analysis.lettering import in_unicode
 from autograd.analysis.maths import MATHML, Maths, is_one_symbol, write
 from autograd.analysis.source import Site
 from autograd.analysis.steps import BackwardPass
@@ -34,6 +35,7 @@ from autograd.display.page.quiz import quizzed_network
 from autograd.engine import Value
 
 Key = TypeVar("Key", bound=Hashable)
+Formulas = Callable[[Value], list[str]]  # a node's operation in MathML, and then each of its rules
 _NUMBERED = re.compile(r"(.*?)([1-9][0-9]{0,8})?")
 _is_one_symbol = functools.lru_cache(maxsize=4096)(is_one_symbol)
 
@@ -60,8 +62,24 @@ def content(
     quiz: dict[str, Any] | None = None,
     shared: Shared | None = None,
 ) -> dict[str, Any]:
+    graph = record.graph
+    return {
+        **shape_content(record, facts, quiz, shared, _formulas),
+        "symbols": {printable(name, 60): printable(x, 60) for name, x in in_unicode(graph).items()},
+        "gradient": [printable(name, 60) for name in graph.gradients.get(graph.root, ())],
+    }
+
+
+def shape_content(
+    record: BackwardPass,
+    facts: list[Fact],
+    quiz: dict[str, Any] | None,
+    shared: Shared | None,
+    formulas: Formulas,
+) -> dict[str, Any]:
+    """A quiz's saved progress is kept under a digest of this, down to the order of the keys."""
     graph, structure = record.graph, record.graph.structure
-    network, varying = shared or (_shown_network(graph, bool(quiz)), {})
+    network, varying = shared or (_shown_network(graph, quiz), {})
     # A literal is kept once for each number, as text since NaN is not equal to itself. A network's
     # inputs are kept apart, so that each can be edited, and so are those that vary over a run.
     literals: _Table[tuple[str, int, int]] = _Table()
@@ -76,9 +94,8 @@ def content(
 
     fixed = _why_fixed(graph)
     lines, spans = _source([*graph.sites, *(_site(graph, fact) for fact in facts)])
-    kinds = _Kinds(graph, spans, input_number, varying)
+    kinds = _Kinds(graph, spans, input_number, varying, formulas)
     nodes, operands, period = _columns(graph, kinds, slot)
-    # A quiz's saved progress is kept under a digest of this, which takes in the order of the keys.
     return {
         "nodes": nodes,
         "operands": operands,
@@ -103,8 +120,10 @@ def content(
     }
 
 
-def _shown_network(graph: Graph, is_quiz: bool) -> Network | None:
-    network = quizzed_network(graph) if is_quiz else graph.structure.network
+def _shown_network(graph: Graph, quiz: dict[str, Any] | None) -> Network | None:
+    if quiz and "tangent" in quiz:
+        return None  # the network's questions are about backpropagation
+    network = quizzed_network(graph) if quiz else graph.structure.network
     return network if network and network.is_worth_drawing else None
 
 
@@ -115,8 +134,14 @@ class _Kinds:
     """
 
     def __init__(
-        self, graph: Graph, spans: list[Any], inputs: Container[Value], varying: Container[Value]
+        self,
+        graph: Graph,
+        spans: list[Any],
+        inputs: Container[Value],
+        varying: Container[Value],
+        formulas: Formulas,
     ) -> None:
+        self._formulas = formulas
         self.table: _Table[tuple[Any, ...]] = _Table()
         self.rules: _Table[str] = _Table()
         self.texts: _Table[str] = _Table({"": 0})
@@ -138,7 +163,7 @@ class _Kinds:
         last = node.operands[-1] if node.op is ops.POW else None
         key = node.op, len(node.operands), last and last.op is ops.LITERAL and repr(last.data)
         if key not in self._rule_of:
-            self._rule_of[key] = self.rules[json.dumps(_rules(node, self.texts))]
+            self._rule_of[key] = self.rules[json.dumps(_rules(node, self._formulas, self.texts))]
         return self._rule_of[key]
 
 
@@ -188,15 +213,16 @@ def _engines_gradients(record: BackwardPass, facts: list[Fact]) -> dict[int, str
     return {i: number(got) for i, got in engine.check(record).grads.items()}
 
 
-def _rules(node: Value, texts: _Table[str]) -> dict[str, Any]:
+def _rules(node: Value, formulas: Formulas, texts: _Table[str]) -> dict[str, Any]:
     """What the page needs of an operation on so many operands."""
     op, count = node.op, len(node.operands)
+    formula, *rules = [texts[each] for each in formulas(node)]
     return {
         "count": count,
         "key": javascript.key(op, count) if javascript.can_generate(op) else "",
         "gate": op.gate,
-        "formula": texts[_mathml(notation.formula(op, count, _gap)) if count else ""],
-        "rules": [texts[_mathml(notation.rule(node, slot, _gap))] for slot in range(count)],
+        "formula": formula,
+        "rules": rules,
     }
 
 
@@ -239,11 +265,7 @@ def _remark(graph: Graph, editable: bool) -> str:
         at = graph.stop.at
         place = f", at {printable(short_place(at.file, at.line))}" if at else ""
         said.append(f"This is call {graph.stop.call} of backward(){place}.")
-    if editable and any(
-        not site or site.file != "formula"
-        for i, site in enumerate(graph.sites)
-        if graph.operands[i]
-    ):
+    if editable and not graph.from_formula and len(graph) > len(graph.leaves):
         said.append("A change to a leaf replays this graph: Python's own ifs are not taken again.")
     return " ".join(said)
 
@@ -253,13 +275,16 @@ def json_numbers(numbers: Iterable[float]) -> list[float | str]:
     return [x if math.isfinite(x) else json.dumps(x) for x in numbers]
 
 
-def _gap(slot: int) -> Maths:
+def gap(slot: int) -> Maths:
     """Where the script puts an operand's name or number."""
     return Maths("gap", str(slot))
 
 
-def _mathml(maths: Maths | None) -> str:
-    return write(maths, MATHML) if maths else ""
+def _formulas(node: Value) -> list[str]:
+    count = len(node.operands)
+    formula = notation.formula(node.op, count, gap) if count else None
+    rules = (notation.rule(node, slot, gap) for slot in range(count))
+    return [write(each, MATHML) if each else "" for each in (formula, *rules)]
 
 
 def _site(graph: Graph, fact: Fact) -> Site | None:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import html
 import json
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -57,16 +56,9 @@ def figure(graph: Graph, numbering: Numbering) -> str:
     return f"<p>The graph is in parts. A dashed node is from a part above.</p>{''.join(parts)}"
 
 
-def says_its_definition(graph: Graph, i: int) -> bool:
-    """As the name `w*x` does."""
-    texts = graph.names[i], write(notation.definition(graph, i), TEXT)
-    name, definition = (re.sub(r"[\s*·()]", "", text).replace("−", "-") for text in texts)
-    return name == definition
-
-
 def _lines(graph: Graph, i: int, defined: bool) -> list[str]:
     name = printable(graph.names[i], 60)
-    if not defined or says_its_definition(graph, i):
+    if not defined or notation.says_its_definition(graph, i):
         return [name]
     return [name, f"= {write(notation.definition(graph, i), TEXT)}"]
 

@@ -6,32 +6,46 @@ import html
 import linecache
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from importlib import resources
 from typing import Literal
 
 from autograd import ops
 from autograd.analysis import maths, notation
 from autograd.analysis.formatting import printable
+from autograd.analysis.lettering import typeset
 from autograd.analysis.maths import MATHML, Maths, write
-from autograd.analysis.steps import BackwardPass, Entry
-from autograd.display.paper.figure import TooBig, figure, says_its_definition
+from autograd.analysis.steps import Entry, Sweep
+from autograd.display.paper.figure import TooBig, figure
 
 MOST_STEPS = 60
 NEARLY_ONE_PAGE = range(9, 13)  # questions, which get less room so as to fit it
-Kind = Literal["value", "grad", "local", "contribution", "total"]  # as in a page's frame
+Kind = Literal["value", "derivative", "local", "contribution", "total"]  # as on a page
 Numbers = Callable[[Kind, int], Maths]  # of a node, or for the last three, of a step
 _EQUALS = "<mo>=</mo>"
 _CAPTION = "<figcaption>The numbers on the edges are question numbers, not values.</figcaption>"
+_BACKWARD_TASK = (
+    "Start from {seed} = 1. For each edge, work out its local derivative. Multiply that by the "
+    "gradient of the node that it leads to, and add the result to the gradient of the node that it "
+    "comes from."
+)
+_FORWARD_TASK = (
+    "Start from {seed} = 1, and 0 for every other leaf. For each edge, work out its local "
+    "derivative. Multiply that by the tangent of the node that it comes from, and add the result "
+    "to the tangent of the node that it leads to."
+)
 
 
-def numbers_of(record: BackwardPass) -> Numbers:
+def numbers_of(record: Sweep) -> Numbers:
     def number(kind: Kind, n: int) -> Maths:
         if kind == "value":
             node = record.graph.values[n]
             users = (record.graph.values[user] for user in record.graph.users[n])
             digits = max(map(notation.digits_for, users), default=4) if node.operands else 10
             return maths.number(node.data, digits)
-        return maths.number(record.grads[n] if kind == "grad" else getattr(record.entries[n], kind))
+        return maths.number(
+            record.derivatives[n] if kind == "derivative" else getattr(record.entries[n], kind)
+        )
 
     return number
 
@@ -65,21 +79,21 @@ def refuse_too_many(steps: int) -> None:
 class Sheets:
     """What all sheets on one graph have in common. Only the shape of `record` is used."""
 
-    def __init__(self, record: BackwardPass) -> None:
+    def __init__(self, record: Sweep) -> None:
         refuse_too_many(len(record.entries))
-        self._record, self._graph = record, record.graph
+        self._graph = typeset(record.graph)
+        self._record = replace(record, graph=self._graph)
         self._computed = [i for i, operands in enumerate(self._graph.operands) if operands]
         first = len(self._computed) + 1
         numbering = {(e.node, e.slot): n for n, e in enumerate(record.entries, first)}
         self._figure = figure(self._graph, numbering)
 
     def blank(self, numbers: Numbers, number: int | None = None, name: str = "") -> str:
-        root = _maths(write(notation.gradient(self._graph, self._graph.root), MATHML))
+        record = self._record
+        seed = _maths(write(notation.running_total(record, record.seed), MATHML))
         tasks = (
             "Work out the value of each node. Keep four digits.",
-            f"Start from {root} = 1. For each edge, work out its local derivative. Multiply that "
-            "by the gradient of the node that it leads to, and add the result to the gradient of "
-            "the node that it comes from.",
+            (_FORWARD_TASK if record.is_forward else _BACKWARD_TASK).format(seed=seed),
         )
         forward = [f'<div class="room">{self._forward(i)}</div>' for i in self._computed]
         backward = [
@@ -95,8 +109,8 @@ class Sheets:
         graph = self._graph
         root = notation.symbol(graph, graph.root)
         results = [_equation(root, numbers("value", graph.root))] + [
-            _equation(Maths("partial", "", (root, notation.symbol(graph, i))), numbers("grad", i))
-            for i in self._leaves()
+            _equation(notation.meaning(self._record, i), numbers("derivative", i))
+            for i in ([graph.root] if self._record.is_forward else self._leaves())
         ]
         forward = [f"<div>{self._forward(i, numbers)}</div>" for i in self._computed]
         backward = [self._worked(n, numbers) for n in range(len(self._record.entries))]
@@ -122,12 +136,13 @@ class Sheets:
             for n, row in enumerate([*forward, *backward], 1)
         ]
         formula = "\n".join(html.escape(printable(line, 2000)) for line in self._source())
+        second = "Forward mode" if self._record.is_forward else "Backward pass"
         return (
             f'<table class="sheet {kind}"><thead><tr><td>{heading}</td></tr></thead><tr><td>'
             f"{_listed('Formula', [f'<code>{formula}</code>']) if formula else ''}"
             f"{_listed('Values', given)}{answers}<figure>{self._figure}{_CAPTION}</figure>"
             f"<h2>Forward pass <span>{tasks[0]}</span></h2>{''.join(rows[: len(forward)])}"
-            f"<h2>Backward pass <span>{tasks[1]}</span></h2>{''.join(rows[len(forward) :])}"
+            f"<h2>{second} <span>{tasks[1]}</span></h2>{''.join(rows[len(forward) :])}"
             "</td></tr></table>"
         )
 
@@ -156,7 +171,7 @@ class Sheets:
 
     def _forward(self, i: int, numbers: Numbers | None = None) -> str:
         graph, node = self._graph, self._graph.values[i]
-        sides = [] if says_its_definition(graph, i) else [notation.symbol(graph, i)]
+        sides = [] if notation.says_its_definition(graph, i) else [notation.symbol(graph, i)]
         sides.append(notation.definition(graph, i))
         if not numbers:
             return _equation(*sides, "")
@@ -168,9 +183,9 @@ class Sheets:
 
     def _total(self, n: int, *sides: Maths | str) -> str:
         """A node with several edges is asked for after each, under a label of its own."""
-        operand = self._record.entries[n].operand
-        edges = self._record.into[operand]
-        label = write(notation.gradient(self._graph, operand), MATHML)
+        receiver = self._record.entries[n].receiver
+        edges = self._record.into[receiver]
+        label = write(notation.running_total(self._record, receiver), MATHML)
         if len(edges) > 1:
             when = "in all" if n == edges[-1] else f"after {edges.index(n) + 1} of {len(edges)}"
             label += f'<mtext class="when">\u00a0{when}</mtext>'
@@ -187,8 +202,8 @@ class Sheets:
             )
         )
         steps = [rule for rule in rules if rule and rule.kind not in ("gap", "number", "negative")]
-        product = Maths("product", "·", (numbers("grad", entry.node), local))
-        earlier = [numbers("total", m) for m in self._record.into[entry.operand] if m < n]
+        product = Maths("product", "·", (numbers("derivative", entry.giver), local))
+        earlier = [numbers("total", m) for m in self._record.into[entry.receiver] if m < n]
         total = Maths("sum", "+", (earlier[-1], product)) if earlier else product
         return (
             f"<div>{_equation(self._local(entry), *steps, local)}</div>"

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
+from autograd.analysis import notation
 from autograd.analysis.folding import Picture, fold, neighbourhood, scopes_named
 from autograd.analysis.formatting import printable
 from autograd.analysis.graph import Graph
-from autograd.analysis.steps import backward_pass
+from autograd.analysis.maths import TEXT, write
+from autograd.analysis.steps import BackwardPass, Sweep, backward_pass, sweep
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine
+from autograd.display.latex.naming import titles_for
 from autograd.display.picture.layout import Drawing
 from autograd.display.picture.network_drawing import draw_network
-from autograd.display.picture.rendering import Shown, has_rules, render
+from autograd.display.picture.rendering import Shown, card_titles, has_rules, render
 
 
 def draw(
@@ -23,6 +26,7 @@ def draw(
     around: Any = None,
     network: bool = False,
     narrow: bool = False,
+    tangent: Any = None,
     dialect: Dialect | None = None,
 ) -> Drawing:
     """The graph behind `root`. It shows in a notebook; `.render("name.svg")` writes a file.
@@ -30,28 +34,47 @@ def draw(
     A big graph is folded. `expand` names scopes to open, and `around` is a node, or a node's name,
     to show with its neighbours only. With `network`, it is drawn as neurons in columns, and
     `narrow` sets those close enough for a phone. Gradients are blank until
-    `root.backward()` has run.
+    `root.backward()` has run. With `tangent`, a node or a node's name, each node shows its
+    derivative by that one instead, as forward mode gives it.
 
     >>> from autograd import Value
     >>> x = Value(3.0, label="x")
     >>> draw(x * x).pipe("png")[:4]
     b'\\x89PNG'
     """
-    return draw_graph(Graph(root, dialect=dialect), (), expand, around, network, narrow)
+    graph = Graph(root, dialect=dialect)
+    shown = None if tangent is None else results_of(sweep(graph, tangent))
+    return draw_graph(graph, shown, expand, around, network, narrow)
+
+
+def results_of(record: Sweep) -> Shown:
+    """What a finished pass leaves on the nodes."""
+    graph, note = record.graph, ""
+    if record.is_forward:
+        seed = printable(graph.names[record.seed], 60)
+        note = f"Forward mode: a tangent is the node's derivative by {seed}."
+    elif graph.root in graph.gradients and record.entries:
+        leaf = graph.leaves[-1]
+        total, whole = notation.running_total(record, leaf), notation.meaning(record, leaf)
+        note = (
+            f"Each grad is a derivative of the root: {write(total, TEXT)} is {write(whole, TEXT)}."
+        )
+    return Shown(record.derivatives, footnote=note, attribute=record.attribute)
 
 
 def draw_graph(
     graph: Graph,
-    grads: Sequence[float | None] = (),
+    shown: Shown | None = None,
     expand: Iterable[str] = (),
     around: Any = None,
     network: bool = False,
     narrow: bool = False,
 ) -> Drawing:
-    """A drawing that shows `grads`, or if there are none, the gradients that the nodes hold."""
+    """A drawing that has what is `shown`, or else the gradients that the nodes hold."""
     graph.require_one_pass()
-    gradients = Shown(grads) if grads else _stored(graph)
+    gradients = shown or _stored(graph)
     if network:
+        require_reverse_mode(gradients.attribute)
         if expand or around is not None:
             raise ValueError("a network is drawn whole. Leave out expand and around, or network")
         return draw_network(graph, gradients, narrow=narrow)
@@ -60,7 +83,17 @@ def draw_graph(
             "only a network can be drawn narrow. Add network=True, or leave out narrow"
         )
     picture, centre = chosen_picture(graph, expand, around)
-    return render(graph, picture, gradients._replace(focus=centre))
+    drawing = render(graph, picture, gradients._replace(focus=centre))
+    cards = (item.members[0] for item in picture.items if item.kind == "node")
+    drawing.titles = card_titles(picture, titles_for(graph, cards))
+    return drawing
+
+
+def require_reverse_mode(attribute: str) -> None:
+    if attribute != BackwardPass.attribute:
+        raise ValueError(
+            "a network is drawn with the δs of backpropagation. For forward mode, leave out network"
+        )
 
 
 def chosen_picture(graph: Graph, expand: Iterable[str], around: Any) -> tuple[Picture, int | None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import functools
+import json
 import os
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from typing import Any
 
 import graphviz
 
+from autograd.display.latex import tikz
 from autograd.support.files import write_files
 
 
@@ -75,10 +77,18 @@ def point_in(text: str, top: float) -> list[float]:
 
 
 class Drawing(graphviz.Digraph):  # type: ignore[misc]
-    """A `graphviz.Digraph` that also renders where Graphviz is not installed."""
+    """A `graphviz.Digraph` that also renders where Graphviz is not installed, and to TikZ."""
+
+    titles: tikz.Titles | None = None
+
+    def laid_out(self) -> tikz.LaidOut:
+        return dict(json.loads(lay_out(self.source, "json", self.engine), strict=False))
 
     def pipe(self, format: str | None = None, *_: Any, **options: Any) -> Any:
         format = format or self.format
+        if format == "tex":
+            source = tikz.picture(self.laid_out(), self.titles or {})
+            return source if options.get("encoding") else source.encode()
         graph = self
         if format == "png" and "dpi" not in self.graph_attr:
             graph = self.copy()
@@ -110,7 +120,7 @@ class Drawing(graphviz.Digraph):  # type: ignore[misc]
         """Write the picture and return its path. With no suffix, `render("net")` gives SVG."""
         path = Path(directory or "", outfile or filename or self.filename)
         suffix = path.suffix[1:].lower()
-        named = suffix in ("svg", "png", "pdf") and format in (None, suffix)
+        named = suffix in ("svg", "png", "pdf", "tex") and format in (None, suffix)
         format = format or (suffix if named or outfile else self.format)
         if not (named or outfile):
             path = path.with_name(f"{path.name}.{format}")

@@ -164,11 +164,6 @@ def _in_lines(notes: list[str], room: int) -> list[str]:
     )
 
 
-def network_slides(graph: Graph, grads: Sequence[float]) -> list[Drawing]:
-    steps = range(2 * len(network_in(graph).layers) + 2)
-    return [draw_network(graph, Shown(grads), step) for step in steps]
-
-
 class _Canvas:
     """Graphviz with every position pinned. Lines go under shapes, and text over both."""
 

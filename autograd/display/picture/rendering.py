@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import graphviz
@@ -12,8 +12,10 @@ import graphviz
 from autograd.analysis.folding import Picture
 from autograd.analysis.formatting import number, printable
 from autograd.analysis.graph import Graph
+from autograd.analysis.maths import Maths
 from autograd.analysis.notation import sides
 from autograd.analysis.wiring import Edge
+from autograd.display.latex.writing import latex
 from autograd.display.palette import LIGHT
 from autograd.display.picture.arrangement import STYLE, add_arrow, add_boxes, arrows, blank_drawing
 from autograd.display.picture.captions import Caption, caption
@@ -36,6 +38,7 @@ class Shown(NamedTuple):
     footnote: str = ""
     focus: int | None = None
     slide: Slide | None = None
+    attribute: str = "grad"  # what `grads` are called on a card
 
 
 def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
@@ -59,7 +62,7 @@ def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
         )
         fill = LIGHT.now if in_focus else LIGHT.paper if graph.operands[i] else LIGHT.leaf
         mark = "+…" if slide and i in slide.summing else "*" if i in shown.starred else ""
-        label = _node_label(words, data, shown.grads[i], mark, slide)
+        label = _node_label(words, data, shown.grads[i], mark, shown)
         box.node(f"n{n}", label, fillcolor=fill, color=outline, penwidth="2" if heavy else "1")
 
     def edge_style(i: int, edge: Edge) -> dict[str, str]:
@@ -90,6 +93,12 @@ def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
         lines = "<br/>".join(font(note, LIGHT.muted, 11) for note in notes)
         drawing.attr(label=f"<{lines}>", labeljust="r")
     return drawing
+
+
+def card_titles(picture: Picture, symbols: Mapping[int, Maths]) -> dict[str, str]:
+    """For TikZ: each node's symbol, by its name in DOT."""
+    cards = ((n, item) for n, item in enumerate(picture.items) if item.kind == "node")
+    return {f"n{n}": latex(symbols[item.members[0]]) for n, item in cards}
 
 
 def has_rules(graph: Graph) -> bool:
@@ -123,9 +132,9 @@ def _pair(left: str, right: str, attributes: str = "") -> str:
 
 
 def _node_label(
-    words: Caption, data: float | None, grad: float | None, mark: str, slide: Slide | None
+    words: Caption, data: float | None, grad: float | None, mark: str, shown: Shown
 ) -> str:
-    value = font("")
+    value, slide = font(""), shown.slide
     if data is not None:
         value = font(number(data), LIGHT.ink if math.isfinite(data) else LIGHT.broken)
     gradient = font("") if grad is None else f"<b>{font(number(grad), colour(grad))}</b>"
@@ -135,7 +144,7 @@ def _node_label(
     return _table(
         _pair(f"<b>{font(words.title, size=14)}</b>", font(f"  {words.tag}", LIGHT.muted, 14)),
         _pair(font("value", LIGHT.muted, 11), value, room),
-        _pair(font("grad", LIGHT.muted, 11), gradient, room),
+        _pair(font(shown.attribute, LIGHT.muted, 11), gradient, room),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from autograd.analysis import maths, notation
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
-from autograd.analysis.maths import LATEX, TEXT, Maths, Notation, write
+from autograd.analysis.maths import TEXT, write
 from autograd.analysis.paths import PathSum, Trail, cut_between, magnitude, path_sum
 from autograd.analysis.shares import Shares, by_iteration, by_sample
 from autograd.analysis.steps import BackwardPass, Entry, backward_pass
@@ -17,6 +17,8 @@ from autograd.analysis.structure.samples import SHARED
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine, kinks
 from autograd.diagnosis.passes.fact import site_of
+from autograd.display.latex.derivation import no_path, one_gradient
+from autograd.display.latex.rows import Latex
 from autograd.display.text.chart import bars
 from autograd.display.text.steps import defined, engine_notice, paragraph, source_line
 
@@ -64,11 +66,10 @@ class Explanation:
         graph.require_one_pass()
         target = graph.find(wrt)
         found = PathSum(0.0, 0, []) if target is None else path_sum(record, target, top)
+        self._record, self._target = record, target
         self._graph, self._trails = graph, found.largest
         self._entries = [[record.entries[n] for n in trail.steps()] for trail in found.largest]
-        self._name = (
-            str(graph.mirror.reader.label(wrt) or "wrt") if target is None else graph.names[target]
-        )
+        self._name = graph.name_of_stranger(wrt) if target is None else graph.names[target]
         self._cut = cut_between(graph, wrt if target is None else graph.nodes[target])
 
         report = engine.check(record)
@@ -97,9 +98,16 @@ class Explanation:
             for trail, entries in zip(self._trails, self._entries)
         ]
 
-    def latex(self) -> str:
-        """The sum of path products in symbols, for a math environment."""
-        return self._in_symbols(LATEX)
+    def latex(self) -> Latex:
+        """The derivation, for a math environment. A notebook typesets it."""
+        if self._target is None:
+            return no_path(self._graph, self._name)
+        others = {
+            "Your engine gives": self.engine_grad,
+            "At this kink, the slope is": self.true_slope,
+        }
+        notes = [f"{what} {number(x)}." for what, x in others.items() if x is not None]
+        return one_gradient(self._record, self._target, self._top, notes)
 
     def __repr__(self) -> str:
         return "\n".join([*self._notice, self._sum(), *self._about_kinks()])
@@ -108,22 +116,23 @@ class Explanation:
         if not self.path_count:
             root = printable(self._graph.names[self._graph.root])
             none = f"no path leads from {printable(self._name)} to {root}"
-            return "\n".join([f"{self._derivative(TEXT)} = 0: {none}.", *self._about_the_cut()])
-        in_symbols = [] if self._too_many_paths() else [f"In symbols: {self._in_symbols(TEXT)}"]
+            return "\n".join([f"{self._derivative()} = 0: {none}.", *self._about_the_cut()])
+        in_symbols = [] if self._too_many_paths() else [f"In symbols: {self._in_symbols()}"]
         text = "\n".join([*self._table(), *in_symbols])
         used = set(re.findall(r"\bv\d+\b", text))
         nodes = [i for i, name in enumerate(self._graph.names) if name in used]
         return "\n".join([text, *defined(self._graph, nodes)])
 
-    def _derivative(self, way: Notation) -> str:
-        names = self._graph.names[self._graph.root], self._name
-        return write(Maths("partial", "", tuple(map(maths.name, names))), way)
+    def _derivative(self) -> str:
+        if self._target is not None:
+            return write(notation.meaning(self._record, self._target), TEXT)
+        return write(notation.derivative(self._graph, self._graph.root, self._name), TEXT)
 
     def _table(self) -> list[str]:
         paths = count(self.path_count, "path")
         got = self.engine_grad
         theirs = "" if got is None else f" (your engine gives {number(got, 6)})"
-        start = f"{self._derivative(TEXT)} = {number(self.grad, 6)}{theirs}, the sum over"
+        start = f"{self._derivative()} = {number(self.grad, 6)}{theirs}, the sum over"
         split = [*self._by_sample(), *self._by_iteration()]
         if not split:
             return [f"{start} {paths}:", *self._paths(), *self._about_the_cut()]
@@ -191,7 +200,7 @@ class Explanation:
         rest += source_line(site_of(self._graph, self._kink))
         return [first, *(f"    {line}" for line in rest)]
 
-    def _in_symbols(self, way: Notation) -> str:
+    def _in_symbols(self) -> str:
         graph, terms = self._graph, []
         for entries in self._entries:
             factors = (
@@ -203,7 +212,7 @@ class Explanation:
             terms.append(maths.joined("product", "·", kept, empty=1))
         terms += [maths.DOTS] * (self.path_count > len(terms))
         whole = maths.joined("sum", "+", terms, empty=0)
-        return self._derivative(way) + way.sign("=") + write(whole, way)
+        return f"{self._derivative()} = {write(whole, TEXT)}"
 
 
 def _factors(trail: Trail, entries: list[Entry]) -> str:

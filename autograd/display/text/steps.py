@@ -1,4 +1,4 @@
-"""`steps`: the backward pass as lines of text."""
+"""`steps`: a pass of the chain rule as lines of text."""
 
 from __future__ import annotations
 
@@ -7,23 +7,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
-from autograd.analysis import maths, notation
+from rich.cells import cell_len
+
+from autograd.analysis import notation
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
-from autograd.analysis.maths import TEXT, Maths, write
+from autograd.analysis.maths import TEXT, write
 from autograd.analysis.source import Site
-from autograd.analysis.steps import BackwardPass, backward_pass
+from autograd.analysis.steps import BackwardPass, Sweep, sweep
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine
 from autograd.diagnosis.passes.engine import EngineReport
-from autograd.diagnosis.passes.fact import site_of
+from autograd.diagnosis.passes.fact import name, site_of
+from autograd.display.latex.derivation import whole_pass
+from autograd.display.latex.rows import Latex
 
 MOST_SHOWN = 30  # steps, which is about one screen
 MOST_DEFINED = 12  # made-up names, so that their definitions do not bury the result
 
 
-def steps(root: Any, *, dialect: Dialect | None = None) -> Steps:
+def steps(root: Any, *, tangent: Any = None, dialect: Dialect | None = None) -> Steps:
     """The backward pass from `root`, a step for each edge, in the order that `backward()` uses.
+
+    With `tangent`, which is a node or a node's name, it is forward mode from that node instead.
 
     >>> from autograd import Value
     >>> w, x = Value(-3.0, label="w"), Value(2.0, label="x")
@@ -32,13 +38,18 @@ def steps(root: Any, *, dialect: Dialect | None = None) -> Steps:
     >>> step = steps(L)[1]
     >>> step.operand is w, step.upstream, step.local, step.contribution, step.total
     (True, 0.5, 2.0, 1.0, 1.0)
+    >>> [step.total for step in steps(L, tangent=w)]
+    [2.0, 2.0, 1.0]
     """
-    return Steps(backward_pass(Graph(root, dialect=dialect)))
+    return Steps(sweep(Graph(root, dialect=dialect), tangent))
 
 
 @dataclass(frozen=True, repr=False)
 class Step:
-    """`operand`'s gradient grows by `contribution` = `upstream` × `local`, to `total`."""
+    """`operand`'s gradient grows by `contribution` = `upstream` × `local`, to `total`.
+
+    In forward mode it is `node`'s tangent that grows, and `upstream` is `operand`'s tangent.
+    """
 
     node: Any
     operand: Any
@@ -46,7 +57,7 @@ class Step:
     local: float
     contribution: float
     total: float
-    _record: BackwardPass = field(compare=False)
+    _record: Sweep = field(compare=False)
     _number: int
 
     def __repr__(self) -> str:
@@ -55,9 +66,16 @@ class Step:
 
 
 class Steps(Sequence[Step]):
-    def __init__(self, record: BackwardPass) -> None:
+    def __init__(self, record: Sweep, notice: bool = True) -> None:
         record.graph.require_one_pass()
-        self._record, self._engine = record, engine.check(record)
+        self._record, self._backward = record, record.backward
+        self._engine = engine.check(self._backward)
+        self._notice = engine_notice(self._backward, self._engine) if notice else []
+
+    def latex(self) -> Latex:
+        """The whole pass as a derivation, for a math environment. A notebook typesets it."""
+        notes = ["Your engine has a fault. This is the true calculation."]
+        return whole_pass(self._record, notes if self._engine.facts else ())
 
     def __len__(self) -> int:
         return len(self._record.entries)
@@ -77,7 +95,8 @@ class Steps(Sequence[Step]):
         )
 
     def __repr__(self) -> str:
-        record, lines, last_source = self._record, engine_notice(self._record, self._engine), None
+        record, lines, last_source = self._record, list(self._notice), None
+        lines += [forward_start(record)] if record.is_forward else []
         for n in range(len(self)):
             if n == MOST_SHOWN:
                 lines.append(f"… and {count(len(self) - n, 'more step')}: index or slice for them")
@@ -88,33 +107,40 @@ class Steps(Sequence[Step]):
             last_source = source
         shown = (i for entry in record.entries[:MOST_SHOWN] for i in (entry.node, entry.operand))
         lines += defined(record.graph, sorted(shown))
+        lines += _tangents(record) if record.is_forward else []
+        backward = self._backward
         for i, got in list(self._engine.grads.items())[:MOST_SHOWN]:
-            true = f"{write(notation.gradient(record.graph, i), TEXT)} = {number(record.grads[i])}"
+            true = (
+                f"{write(notation.running_total(backward, i), TEXT)} = {number(backward.grads[i])}"
+            )
             lines.append(f"{true}, but your engine gives {number(got)}")
         return "\n".join(lines) or "No steps: the root is a leaf."
 
 
-def chain_rule(record: BackwardPass, n: int) -> str:
+def chain_rule(record: Sweep, n: int) -> str:
     """Step `n` in symbols, with the local rule, then in numbers."""
-    graph, entry = record.graph, record.entries[n]
-    upstream = notation.gradient(graph, entry.node)
-    factors = [
-        notation.local_derivative(graph, entry.node, entry.slot),
-        notation.local_rule(graph, entry.node, entry.slot),
+    remarks = (f"  ({each})" for each in notation.remarks(record, n))
+    return write(notation.chain_rule(record, n), TEXT) + "".join(remarks)
+
+
+def forward_start(record: Sweep) -> str:
+    seed = write(notation.running_total(record, record.seed), TEXT)
+    others = ", and every other leaf's is 0" * (set(record.graph.leaves) != {record.seed})
+    return f"Forward mode from {name(record.graph, record.seed)}: {seed} = 1{others}."
+
+
+def _tangents(record: Sweep) -> list[str]:
+    """Each node's value beside its tangent, as the textbooks list them, and then the result."""
+    graph = record.graph
+    nodes = sorted(range(len(graph)), key=lambda i: (bool(graph.operands[i]), graph.born[i]))
+    rows = [("node", "value", "tangent")] + [
+        (name(graph, i), number(graph.values[i].data), number(record.derivatives[i]))
+        for i in nodes[:MOST_SHOWN]
     ]
-    sides = [Maths("product", "·", (upstream, factor)) for factor in factors if factor]
-    if not entry.closed:
-        sides.append(
-            Maths("product", "×", (maths.number(entry.upstream), maths.number(entry.local)))
-        )
-    sides.append(maths.number(entry.contribution))
-    left = write(notation.gradient(graph, entry.operand), TEXT)
-    line = f"{left} += {' = '.join(write(side, TEXT) for side in sides)}"
-    if entry.closed:
-        line += f"  ({'the' if record.reached[entry.node] else 'an earlier'} gate is closed)"
-    if record.into[entry.operand][0] != n:
-        line += f"  (total {number(entry.total)})"
-    return line
+    widest = max(cell_len(row[0]) for row in rows)
+    table = [f"{node}{' ' * (widest - cell_len(node))} {x:>10} {dx:>10}" for node, x, dx in rows]
+    result = write(notation.meaning(record, graph.root), TEXT)
+    return [*table * (len(nodes) <= MOST_SHOWN), f"{result} = {number(record.derivatives[-1], 6)}"]
 
 
 def defined(graph: Graph, nodes: list[int]) -> list[str]:

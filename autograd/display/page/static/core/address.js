@@ -1,6 +1,6 @@
 // The address holds what is on show, as in #step=5&w=-2, so that a link, Back and a reload keep it.
 
-import { leaves, nodes, root } from "./data.js";
+import { data, leaves, nodes, root } from "./data.js";
 import { host, tellHost } from "./host.js";
 import { inputTitles, leafName, network, sampleCount } from "../network/network.js";
 import { onLeaving, opening, program } from "./opening.js";
@@ -21,6 +21,7 @@ const RESERVED = [
   "by",
   "edges",
   "frame",
+  "forward-from",
   ...(program ? ["run", "finding"] : []),
 ];
 const EDGES = /** @type {const} */ (["gradients", "updates"]);
@@ -33,9 +34,21 @@ const [BURST, WINDOW, PAUSE] = [50, 30_000, 1000];
 let [waiting, latest] = [0, ""];
 onLeaving(() => clearTimeout(waiting));
 
+/** @param {number} node */
+const linkName = (node) => data.linkNames?.[node] ?? leafName(node);
 /** @param {number} leaf */
-const keyOf = (leaf) => (RESERVED.includes(leafName(leaf)) ? `leaf.${leafName(leaf)}` : leafName(leaf));
+const keyOf = (leaf) => (RESERVED.includes(linkName(leaf)) ? `leaf.${linkName(leaf)}` : linkName(leaf));
 const leafByKey = new Map([...leaves, ...inputTitles.keys()].map((leaf) => [keyOf(leaf), leaf]));
+
+const usualTangent = data.tangent ?? null;
+
+/** @param {string | null} name */
+function nodeCalled(name) {
+  const node = name
+    ? (leafByKey.get(name) ?? nodes.name.findIndex((own, each) => (data.linkNames?.[each] ?? own) === name))
+    : -1;
+  return node < 0 ? null : node;
+}
 
 export const addressNow = () => opening.address ?? host.address ?? location.hash;
 
@@ -50,9 +63,13 @@ export function readAddress() {
   const edits = [...parts].filter(([key, text]) => leafByKey.has(key) && isNumber(text));
   const [place, sample, name] = [whole("in", entryCount), whole("sample", sampleCount), parts.get("node")];
   const [frame, run] = [whole("frame", Infinity), (whole("run", runs.length) ?? 0) - 1];
-  const chosen = name === null ? -1 : (leafByKey.get(name) ?? nodes.name.indexOf(name));
+  const chosen = nodeCalled(name);
+  // A quiz keeps the mode that it was made in.
+  const from = parts.has("forward-from") && !data.quiz ? nodeCalled(parts.get("forward-from")) : usualTangent;
+  const tangent = from !== null && from <= root && !parts.has("at") ? from : null;
   return {
-    network: Boolean(network) && (parts.has("at") || !parts.has("step")),
+    tangent,
+    network: Boolean(network) && tangent === null && (parts.has("at") || !parts.has("step")),
     place: place !== null && opens(place) ? place : WHOLE,
     position: whole("step", end) ?? 0,
     at: whole("at", lastAt) ?? 0,
@@ -64,13 +81,13 @@ export function readAddress() {
     finding: program && whole("finding", Infinity),
     sample: sample ? sample - 1 : network && parts.get("sample") !== "all" ? 0 : null,
     presenting: parts.has("present"),
-    chosen: chosen < 0 ? null : chosen,
+    chosen,
     edits: new Map(edits.map(([key, text]) => [leafByKey.get(key) ?? root, Number(text)])),
   };
 }
 
 export function address(edits = state.edits) {
-  const { place, sample, chosen } = state;
+  const { place, sample, chosen, tangent } = state;
   const parts = [
     runs[1] && ["run", opening.run + 1],
     training && ["frame", passes[state.moment].step],
@@ -80,7 +97,12 @@ export function address(edits = state.edits) {
     sample !== (network ? 0 : null) && ["sample", sample === null ? "all" : sample + 1],
     state.byLayer !== usuallyByLayer && ["by", state.byLayer ? "layer" : "neuron"],
     state.edges !== "weights" && ["edges", state.edges],
-    chosen !== null && ["node", leafName(chosen)],
+    !state.network &&
+      tangent !== usualTangent && [
+        "forward-from",
+        tangent === null ? "" : (data.linkNames?.[tangent] ?? nodes.name[tangent]),
+      ],
+    chosen !== null && ["node", linkName(chosen)],
     ...[...edits].map(([leaf, x]) => [keyOf(leaf), x]),
   ];
   const flags = state.presenting ? "&present" : "";

@@ -31,7 +31,8 @@ import { openedData } from "./opening.js";
  *   fixed: string, remark: string, findings: Finding[], engine: Record<number, string>,
  *   quiz: QuizSettings | null, lines: [string, string][],
  *   views: View[], entries: Record<"title" | "parent" | "view", Packed>, entryOf: Packed, weights: Packed, scopeTitles: string[],
- *   card: {width: number, height: number},
+ *   card: {width: number, height: number}, symbols: Record<string, string>, gradient: string[], tangent?: number | null,
+ *   linkNames?: Record<number, string>,
  * }} Data
  */
 

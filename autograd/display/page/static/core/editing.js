@@ -1,14 +1,14 @@
 // Changing the numbers: a leaf, a nudge, or a step of descent.
 
 import { leaveAddress, writeAddress } from "./address.js";
-import { isLeaf, nodes, root } from "./data.js";
+import { isLeaf, root } from "./data.js";
 import { byId, inputById } from "./dom.js";
 import { Fields, notchFor, readNumber, sayMisread, shifted } from "./fields.js";
 import { numberText } from "./format.js";
 import { frameWith, given } from "./frame.js";
 import { choose, hooks, restage } from "./moves.js";
 import { network } from "../network/network.js";
-import { WHOLE } from "../graph/places.js";
+import { WHOLE, wholeName } from "../graph/places.js";
 import { drawDescent } from "../graph/plots.js";
 import { render, renderSamples } from "./stage.js";
 import { editable, state } from "./state.js";
@@ -54,7 +54,7 @@ export function nudge() {
     numberText(each),
   );
   const expected = `gradient × nudge = ${slope} × ${by} = ${numberText(before.grad[leaf] * size)}`;
-  byId("nudged").textContent = `${nodes.name[root]} changed by ${change}\n${expected}`;
+  byId("nudged").textContent = `${wholeName(root)} changed by ${change}\n${expected}`;
 }
 
 export function descend() {
@@ -73,7 +73,16 @@ export function descend() {
 function turnTo(running) {
   leaveAddress();
   const edges = state.edges === "updates" ? "weights" : state.edges;
-  Object.assign(state, { running, edges, network: Boolean(network), place: WHOLE, at: 0, position: 0, pinned: [] });
+  Object.assign(state, {
+    running,
+    edges,
+    tangent: null,
+    network: Boolean(network),
+    place: WHOLE,
+    at: 0,
+    position: 0,
+    pinned: [],
+  });
   takeEdits(new Map());
   hooks.onPass();
   if (state.chosen !== null && isLeaf(state.chosen)) fields?.reveal(state.chosen);

@@ -6,6 +6,7 @@ import { byId, html } from "./dom.js";
 import { numberText } from "./format.js";
 import { host, tellHost } from "./host.js";
 import { leafName, network } from "../network/network.js";
+import { symbolFor } from "../graph/places.js";
 
 const MOST_FIELDS = 400; // any other leaf, and each in a network, gets its field when it is chosen
 const PIXELS_A_NOTCH = 6;
@@ -79,7 +80,11 @@ export class Fields {
       this.update();
     };
     input.onkeydown = (event) => this.onKey(event, leaf);
-    const label = html("label", { for: input.id, title: "Drag to change it, or click to see its curve" }, name);
+    const label = html(
+      "label",
+      { for: input.id, title: "Drag to change it, or click to see its curve" },
+      symbolFor(name),
+    );
     label.onclick = (event) => (this.dragged ? event.preventDefault() : this.page.choose(leaf));
     this.makeDraggable(label, () => leaf);
     const tick = /** @type {HTMLInputElement} */ (

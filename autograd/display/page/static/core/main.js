@@ -15,6 +15,7 @@ import {
   pickSample,
   play,
   restage,
+  switchMode,
   turnPlace,
   visit,
   visitFinding,
@@ -144,6 +145,10 @@ byId("weight").onchange = () => choose(stage.course?.pick(Number(inputById("weig
 byId("scrubber").oninput = () => jump(Number(inputById("scrubber").value));
 byId("sample").onchange = () =>
   pickSample(inputById("sample").value === "all" ? null : Number(inputById("sample").value));
+byId("mode").onchange = () => {
+  switchMode(inputById("mode").value ? Number(inputById("mode").value) : null);
+  if (!byId("mode").matches(":focus-visible")) byId("mode").blur(); // so that → steps, as it did before
+};
 byId("pace").onchange = () => moveTo({ byLayer: inputById("pace").value === "layer" });
 listen("keydown", onKey);
 listen("hashchange", followAddress);

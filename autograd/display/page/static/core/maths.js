@@ -1,11 +1,22 @@
 // A step's working, in MathML. The formulas come from maths.py, with gaps for names and numbers.
 // Each gap says how tightly its filling must hold together, and a looser one gets brackets.
 
-import { data, isLiteral, nodes, root, sideOf, steps, stepsInto, texts } from "./data.js";
+import { data, isLeaf, isLiteral, nodes, root, sideOf, steps, texts } from "./data.js";
 import { html, mathml } from "./dom.js";
 import { numberText, tone } from "./format.js";
 import { operationOf } from "./frame.js";
-import { shortName } from "../graph/places.js";
+import {
+  attribute,
+  giverOf,
+  isForward,
+  rankOf,
+  receiverOf,
+  seedNode,
+  stepsTo,
+  sweepOf,
+  whyNothingPasses,
+} from "./mode.js";
+import { shownName, symbolFor } from "../graph/places.js";
 
 /**
  * @typedef {import("./timeline.js").Moment} Moment
@@ -14,6 +25,7 @@ import { shortName } from "../graph/places.js";
  */
 
 export const [SUM, NEGATIVE, PRODUCT, ATOM] = [0, 1, 2, 4]; // as in maths.py
+const [MOST_PARTS, TYPED_DIGITS] = [100, 6]; // likewise
 
 /** @param {string} text */
 export const sign = (text) => mathml("mo", { lspace: "0.25em", rspace: "0.25em" }, text);
@@ -32,28 +44,78 @@ export function placed([element, strength], needed = SUM) {
 export function amount(x, digits = 4, coloured = false) {
   const text = numberText(x, digits);
   const strength = text.startsWith("-") ? NEGATIVE : text.includes("e") ? PRODUCT : ATOM;
-  return [mathml("mn", coloured ? { class: tone(x) } : {}, text), strength];
+  const [mantissa, exponent] = text.replaceAll("-", "−").split("e");
+  const colour = coloured ? { class: tone(x) } : {};
+  if (!exponent) return [mathml("mn", colour, mantissa), strength];
+  const power = mathml("msup", {}, numeral(10), numeral(exponent));
+  return [mathml("mrow", colour, numeral(mantissa), sign("×"), power), strength];
+}
+
+/** @param {number | string} digits */
+const numeral = (digits) => mathml("mn", {}, String(digits));
+
+/** A plain number as it was typed, such as 1/3 or 2π. `constant` in maths.py does the same. @param {number} x @returns {Term} */
+function constant(x, digits = 4) {
+  const isNear = (/** @type {number} */ y) => Math.abs(y - Math.abs(x)) <= 1e-14 * Math.abs(x);
+  if (!Number.isFinite(x) || isNear(Number(Math.abs(x).toPrecision(TYPED_DIGITS))))
+    return amount(x, Math.max(digits, TYPED_DIGITS));
+  for (const unit of [1, Math.PI]) {
+    for (let below = 1; below <= MOST_PARTS; below++) {
+      const times = Math.round((Math.abs(x) / unit) * below);
+      if (times >= MOST_PARTS * below || !isNear((times / below) * unit)) continue;
+      const above = unit === 1 ? numeral(times) : row(times > 1 ? numeral(times) : [], mathml("mi", {}, "π"));
+      const size = below > 1 ? mathml("mfrac", {}, above, numeral(below)) : above;
+      return x < 0 ? [row(mathml("mo", {}, "−"), size), NEGATIVE] : [size, times + below > 2 ? PRODUCT : ATOM];
+    }
+  }
+  return amount(x, digits);
+}
+
+/** A name, with its lowered digits as a real subscript. @param {string} name */
+function letters(name) {
+  const [, base, below] = name.match(/^(\p{L}\p{M}*)([₀-₉][₀-₉,]*)$/u) ?? [];
+  return below ? mathml("msub", {}, mathml("mi", {}, base), numeral(below.normalize("NFKC"))) : mathml("mi", {}, name);
 }
 
 /** @param {number} x */
 export const result = (x, digits = 4) => amount(x, digits, true)[0];
 /** @param {number} node @returns {Term} */
-const named = (node) => [mathml("mi", {}, shortName(node)), nodes.simple[node] ? ATOM : -1];
+const named = (node) => [letters(shownName(node)), nodes.simple[node] ? ATOM : -1];
 /** A running total goes by its name in code, so that it is not taken for a local derivative. @param {number} node */
-export const gradOf = (node) => row(placed(named(node), ATOM), mathml("mtext", {}, ".grad"));
+const totalOf = (node) => row(placed(named(node), ATOM), mathml("mtext", {}, `.${attribute()}`));
 
 /** @param {number} of @param {number} by @param {string} side which operand, where one is used twice */
-export function partial(of, by, side = "") {
+function partial(of, by, side = "") {
   const below = side ? mathml("msub", {}, placed(named(by), ATOM), mathml("mtext", {}, side)) : placed(named(by), ATOM);
   return fraction(placed(named(of), ATOM), below);
 }
+
+/** Whether the root is a gradient, so that its derivative by this node is a second one. @param {number} of @param {number} by */
+const isHigher = (of, by) => of === root && data.gradient.length > 0 && isLeaf(by) && by !== root;
+
+/** A derivative over all paths. That of ∂L/∂x by y is ∂²L/∂x∂y. @param {number} of @param {number} by */
+export function wholeDerivative(of, by) {
+  if (!isHigher(of, by)) return partial(of, by);
+  const [top, ...variables] = [...data.gradient, nodes.name[by]].map(symbolFor);
+  /** @param {string} name */
+  const written = (name) => placed([letters(name), /[-−+*·/^ ∂#]/.test(name) ? -1 : ATOM]);
+  /** @param {HTMLElement} base @param {number} times */
+  const repeated = (base, times) => (times > 1 ? mathml("msup", {}, base, numeral(times)) : base);
+  const below = variables.flatMap((name, n) => {
+    const times = [...variables.slice(n), null].findIndex((each) => each !== name);
+    return name === variables[n - 1] ? [] : [d(), repeated(written(name), times)];
+  });
+  return mathml("mfrac", {}, row(repeated(d(), variables.length), written(top)), row(below));
+}
+
+const d = () => mathml("mi", { mathvariant: "normal" }, "∂");
 
 /** ∂above/∂below. @param {HTMLElement[]} parts */
 export const fraction = (...parts) =>
   mathml(
     "mfrac",
     {},
-    parts.map((part) => row(mathml("mi", { mathvariant: "normal" }, "∂"), part)),
+    parts.map((part) => row(d(), part)),
   );
 
 /** @param {number} formula @param {number} node @param {(operand: number) => Term} write */
@@ -62,7 +124,10 @@ function filled(formula, node, write) {
   whole.innerHTML = texts[formula];
   for (const gap of whole.querySelectorAll("[data-slot]")) {
     const operand = nodes.operands[node][Number(gap.getAttribute("data-slot"))] ?? node;
-    gap.append(placed(write(operand), Number(gap.getAttribute("data-needs"))));
+    const term = write(operand);
+    // Without brackets, the square of h#2 would look like h#4.
+    const isNumberedBase = gap.matches("msup > :first-child > *") && term[0].textContent?.includes("#");
+    gap.append(placed(term, Number(gap.getAttribute("data-needs")) + Number(isNumberedBase)));
   }
   return whole;
 }
@@ -72,7 +137,7 @@ function filled(formula, node, write) {
  * @param {HTMLElement} left @param {string} relation @param {HTMLElement[]} sides
  */
 export function equation(left, relation, ...sides) {
-  const readings = sides.map((side) => side.textContent?.replace("−", "-"));
+  const readings = sides.map((side) => side.textContent);
   const kept = sides.filter((_, n) => readings[n] && readings[n] !== readings[n + 1]);
   return [math(left), kept.map((side, n) => math(sign(n ? "=" : relation), side))];
 }
@@ -90,7 +155,7 @@ function digitsFor({ frame: { value } }, node) {
 /** @param {Moment} moment @param {number} node */
 function inNames(moment, node) {
   const digits = digitsFor(moment, node);
-  return (/** @type {number} */ each) => (isLiteral(each) ? amount(moment.frame.value[each], digits) : named(each));
+  return (/** @type {number} */ each) => (isLiteral(each) ? constant(moment.frame.value[each], digits) : named(each));
 }
 
 /** @param {Moment} moment @param {number} node */
@@ -98,8 +163,12 @@ const definition = (moment, node) => filled(nodes.rules[node].formula, node, inN
 
 /** Whether a node's name is its definition, as `w*x` is. @param {number} node @param {HTMLElement} inSymbols */
 function saysItself(node, inSymbols) {
-  const plainly = (/** @type {string} */ text) => text.replace(/[\s*·()]/g, "").replaceAll("−", "-");
-  return plainly(inSymbols.textContent ?? "") === plainly(shortName(node));
+  const plainly = (/** @type {string} */ text) =>
+    text
+      .normalize("NFKC")
+      .replace(/[\s*·()^]/g, "")
+      .replaceAll("−", "-");
+  return plainly(inSymbols.textContent ?? "") === plainly(shownName(node));
 }
 
 /** @param {Moment} moment @returns {Row[]} */
@@ -107,7 +176,9 @@ export function forwardWorking(moment) {
   const { node, frame } = moment;
   const digits = digitsFor(moment, node);
   const inSymbols = definition(moment, node);
-  const inNumbers = filled(nodes.rules[node].formula, node, (each) => amount(frame.value[each], digits));
+  const inNumbers = filled(nodes.rules[node].formula, node, (each) =>
+    (isLiteral(each) ? constant : amount)(frame.value[each], digits),
+  );
   const isAsked = moment.valuesKnown < moment.position;
   const outcome = isAsked ? mathml("mn", {}, "?") : amount(frame.value[node])[0];
   /** @type {Row[]} */
@@ -128,18 +199,19 @@ function followsItsFormula({ frame, node }, step) {
 }
 
 /** @param {Moment} moment @returns {Row[]} */
-export function backwardWorking(moment) {
+export function chainRuleWorking(moment) {
   const { frame, node } = moment;
   const [step, operand] = /** @type {[number, number]} */ ([moment.step, moment.operand]);
+  const [giver, receiver, sweep] = [giverOf(step), receiverOf(step), sweepOf(frame)];
   const local = () => partial(node, operand, sideOf(step));
   const formula = followsItsFormula(moment, step)
     ? [filled(nodes.rules[node].rules[steps.slot[step]], node, inNames(moment, node))]
     : [];
-  const rule = step < moment.localsKnown ? [...formula, result(frame.local[step])] : [mathml("mn", {}, "?")];
+  const rule = rankOf(step) < moment.localsKnown ? [...formula, result(frame.local[step])] : [mathml("mn", {}, "?")];
   const since = html("span", { class: "aside" }, "where ", math(named(node)[0], sign("="), definition(moment, node)));
   /** @type {Row[]} */
   const rows = [
-    ["Chain rule", equation(gradOf(operand), "+=", row(gradOf(node), sign("·"), local()))],
+    ["Chain rule", equation(totalOf(receiver), "+=", row(totalOf(giver), sign("·"), local()))],
     [
       "Local rule",
       [
@@ -148,25 +220,29 @@ export function backwardWorking(moment) {
       ],
     ],
   ];
-  if (step >= moment.totalsKnown) return rows;
+  if (rankOf(step) >= moment.totalsKnown) return rows;
 
-  const factors = [frame.grad[node], frame.local[step]].map((x, n) =>
-    placed(amount(x, 4, true), n ? PRODUCT : NEGATIVE),
-  );
-  const [product, closed] = [frame.grad[node] * frame.local[step], frame.closed[step]];
-  const isProduct = !closed && numberText(product) === numberText(frame.contribution[step]); // a closure may clip
-  const sides = [...(isProduct ? [row(factors[0], sign("×"), factors[1])] : []), result(frame.contribution[step])];
-  const total = `${stepsInto[operand].at(-1) === step ? "in all" : "so far"} ${numberText(frame.total[step])}`;
-  const remarks = [
-    ["", "the gate is closed", "an earlier gate is closed"][closed],
-    stepsInto[operand].length > 1 && total,
-  ].filter(Boolean);
+  const [upstream, contribution, total] = [sweep.derivative[giver], sweep.contribution[step], sweep.total[step]];
+  const factors = [upstream, frame.local[step]].map((x, n) => placed(amount(x, 4, true), n ? PRODUCT : NEGATIVE));
+  const [blocked, edges] = [whyNothingPasses(frame, step), stepsTo(receiver)];
+  const isProduct = !blocked && numberText(upstream * frame.local[step]) === numberText(contribution); // a closure may clip
+  const sides = [...(isProduct ? [row(factors[0], sign("×"), factors[1])] : []), result(contribution)];
+  const sum = `${edges.at(-1) === step ? "in all" : "so far"} ${numberText(total)}`;
+  const remarks = [blocked, edges.length > 1 && sum].filter(Boolean);
   const remark = remarks.length ? html("span", { class: "aside" }, `(${remarks.join("; ")})`) : [];
-  return [...rows, ["Numbers", [equation(gradOf(operand), "+=", ...sides), remark]]];
+  rows.push(["Numbers", [equation(totalOf(receiver), "+=", ...sides), remark]]);
+
+  // Where `.grad` or `.tangent` alone would not say what has been reached, that gets its name.
+  const [of, by] = isForward() ? [receiver, seedNode()] : [root, receiver];
+  if (edges.at(-1) === step && (isHigher(of, by) || (isForward() && of === root)))
+    rows.push(["Result", equation(wholeDerivative(of, by), "=", result(total))]);
+  return rows;
 }
 
 /** @returns {Row[]} */
-export const seedWorking = () => [["Seed", equation(gradOf(root), "=", partial(root, root), result(1))]];
+export const seedWorking = (node = seedNode()) => [
+  ["Seed", equation(totalOf(node), "=", partial(node, node), result(1))],
+];
 
 /** @param {Row[]} rows @param {HTMLElement[]} after */
 export function workingTable(rows, ...after) {

@@ -14,7 +14,7 @@ import { camera, diagram, follow, openNeuron, quiz, refit, render, setStage, sta
 import { passes } from "../training/run.js";
 import { showsNetwork, state } from "./state.js";
 import { backwardAt, forwardAt, layerStops, lossAt } from "../network/textbook.js";
-import { computedAt, positionFor, positionOf, seed } from "./timeline.js";
+import { computedAt, end, positionFor, positionOf, seed } from "./timeline.js";
 
 /** @typedef {import("../network/network.js").Neuron} Neuron */
 
@@ -80,6 +80,7 @@ export function moveTo(changes) {
     (changes.place ?? state.place) !== state.place || (changes.network ?? state.network) !== state.network;
   if (elsewhere) leaveAddress();
   Object.assign(state, { finding: null }, changes);
+  if (state.network) state.tangent = null; // a network is shown in reverse mode only
   const sample = state.place === WHOLE ? -1 : nodes.sample[nodesIn[state.place].at(-1) ?? 0];
   if (sample >= 0 && !(state.network && state.sample === null)) state.sample = sample;
   quiz?.holdBack();
@@ -119,6 +120,12 @@ export function pickSample(sample) {
   const place = open && sample !== null ? entryOf[sumOf(open.neuron, sample)] : undefined;
   if (place !== undefined) return moveTo({ place, sample, position: matchingPosition(state.place, place), pinned: [] });
   moveTo({ sample, pinned: [], ...(open ? { place: WHOLE, network: true } : {}) });
+}
+
+/** A finished pass stays finished. Any other starts again from its seed. @param {number | null} tangent */
+export function switchMode(tangent) {
+  leaveAddress();
+  moveTo({ tangent, position: state.position === end ? end : seed, pinned: [] });
 }
 
 /** @param {number | null} node */

@@ -1,11 +1,12 @@
 // The panels around the graph: this step, the source and the findings.
 
-import { data, nodes, root, thisPass } from "./data.js";
+import { data, root, thisPass } from "./data.js";
 import { byId, html } from "./dom.js";
 import { numberText } from "./format.js";
-import { backwardWorking, forwardWorking, seedWorking, workingTable } from "./maths.js";
+import { chainRuleWorking, forwardWorking, seedWorking, workingTable } from "./maths.js";
+import { derivativeWord, giverOf, isForward, rankOf, receiverOf, sweepOf, whyNothingPasses } from "./mode.js";
 import { opening, program } from "./opening.js";
-import { shortName } from "../graph/places.js";
+import { shownName, wholeName } from "../graph/places.js";
 import { positionFor, seed } from "./timeline.js";
 
 const SIZES = [44, 38, 32, 28, 24, 20, 17, 15, 13]; // of an equation, in pixels
@@ -16,34 +17,42 @@ export const paragraph = (text) => html("p", {}, text);
 
 /** A heading, the working, and the same in words for a screen reader. @param {import("./timeline.js").Moment} moment @param {boolean} editable */
 export function describe(moment, editable) {
-  const { frame, position, step, node, operand } = moment;
-  const name = shortName(node);
+  const { frame, position, step, node } = moment;
+  const name = shownName(node);
   if (position === 0) {
-    const said =
-      "The leaves have their values. The forward pass computes the other nodes, then the backward pass applies the chain rule on each edge.";
+    const said = `The leaves have their values. The forward pass computes the other nodes, then ${isForward() ? "forward mode" : "the backward pass"} applies the chain rule on each edge.`;
     const keys = `Press Next or →, or Space to play.${editable ? " Drag a green leaf to change it." : ""}`;
-    return { title: "Start", working: [said, "A node shows its value above its gradient.", keys].map(paragraph), said };
+    return {
+      title: "Start",
+      working: [said, `A node shows its value above its ${derivativeWord()}.`, keys].map(paragraph),
+      said,
+    };
   }
   if (position < seed) {
     const working = [workingTable(forwardWorking(moment))];
     const said = moment.valuesKnown < position ? "" : `It is ${numberText(frame.value[node])}.`;
     return { title: `Forward: compute ${name}`, working, said };
   }
-  if (step === null || operand === null) {
-    const said = `A change in ${nodes.name[root]} changes ${name} by just as much, so its own gradient is 1.`;
-    return { title: "Backward: start at the root", working: [workingTable(seedWorking(), paragraph(said))], said };
+  if (step === null) {
+    const said = isForward()
+      ? `A node's tangent is its derivative by ${name}. So that of ${name} is 1, and every other leaf's is 0.`
+      : `A change in ${wholeName(root)} changes ${name} by just as much, so its own gradient is 1.`;
+    const title = isForward() ? `Forward mode: start at ${name}` : "Backward: start at the root";
+    return { title, working: [workingTable(seedWorking(), paragraph(said))], said };
   }
+  const [giver, sweep] = [giverOf(step), sweepOf(frame)];
   const [upstream, local, contribution, total] = [
-    frame.grad[node],
+    sweep.derivative[giver],
     frame.local[step],
-    frame.contribution[step],
-    frame.total[step],
+    sweep.contribution[step],
+    sweep.total[step],
   ].map((x) => numberText(x));
-  const how = frame.closed[step] ? "A closed gate passes" : `Upstream ${upstream} times local ${local} is`;
+  const product = `${isForward() ? "Tangent" : "Upstream"} ${upstream} times local ${local} is`;
+  const how = whyNothingPasses(frame, step) ? (isForward() ? "This edge passes" : "A closed gate passes") : product;
   return {
-    title: `Backward: from ${name} to ${shortName(operand)}`,
-    working: [workingTable(backwardWorking(moment))],
-    said: step < moment.totalsKnown ? `${how} ${contribution}. The gradient is now ${total}.` : "",
+    title: `${isForward() ? "Forward mode" : "Backward"}: from ${shownName(giver)} to ${shownName(receiverOf(step))}`,
+    working: [workingTable(chainRuleWorking(moment))],
+    said: rankOf(step) < moment.totalsKnown ? `${how} ${contribution}. The ${derivativeWord()} is now ${total}.` : "",
   };
 }
 

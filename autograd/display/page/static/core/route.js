@@ -12,15 +12,15 @@ export const clock = () => (state.running ? "moment" : showsNetwork() ? "at" : "
 export const here = () => state[clock()];
 export const finish = () => ({ moment: lastMoment, at: lastAt, position: end })[clock()];
 
-let known = { entry: WHOLE, stops: [0] };
+let known = { entry: WHOLE, tangent: state.tangent, stops: [0] };
 
 /** The positions at which an entry's nodes are computed, get gradient or pass it on. @param {number} entry */
 export function stopsIn(entry) {
-  if (known.entry !== entry) {
+  if (known.entry !== entry || known.tangent !== state.tangent) {
     const inner = nodesIn[entry].filter((node) => !isLeaf(node));
     const backward = inner.flatMap((node) => [...stepsInto[node], ...stepsFrom(node)]).map(positionOf);
     const stops = [...new Set([...inner.map((node) => computedAt[node]), ...backward])];
-    known = { entry, stops: stops.sort((a, b) => a - b) };
+    known = { entry, tangent: state.tangent, stops: stops.sort((a, b) => a - b) };
   }
   return known.stops;
 }

@@ -4,9 +4,11 @@ import { Camera, LEGIBLE, READABLE } from "./camera.js";
 import { data, isLeaf, isLiteral, nodes, root, thisPass } from "./data.js";
 import { Diagram } from "../network/diagram.js";
 import { byId, html, inputById } from "./dom.js";
+import { derivativeWord } from "./mode.js";
+import { showModes } from "../graph/modes.js";
 import { network, neuronAt, neurons, sampleCount, sampleName, shareOf, sumOf } from "../network/network.js";
 import { describe, fitWorking, paragraph, showSource } from "./panels.js";
-import { entryOf, likesOf, nodesIn, pathOf, placeAt, shortenNamesIn, WHOLE } from "../graph/places.js";
+import { entryOf, likesOf, nodesIn, pathOf, placeAt, shortenNamesIn, WHOLE, wholeName } from "../graph/places.js";
 import { drawCurve } from "../graph/plots.js";
 import { Quiz } from "../quiz/quiz.js";
 import { finish, here, onward, stretchOf } from "./route.js";
@@ -14,7 +16,7 @@ import { passRemark, training } from "../training/run.js";
 import { drawCloseUp, partnerOf, Scene } from "../graph/scene.js";
 import { beat, editable, showsNetwork, state } from "./state.js";
 import { backwardAt, describeBeat, exampleIn, inTextbookTerms, lossAt } from "../network/textbook.js";
-import { end, gradientAt, momentAt } from "./timeline.js";
+import { derivativeAt, end, momentAt } from "./timeline.js";
 import { showWhy } from "../graph/why.js";
 
 export const diagram = network && new Diagram(network);
@@ -59,6 +61,7 @@ export function setStage() {
   byId("switch").hidden = !network || place !== WHOLE || data.quiz?.byEdge === false;
   byId("switch").textContent = state.network ? "Scalar graph" : "Network";
   byId("sample").hidden = sampleCount < 2 || !(showsNetwork() || openNeuron());
+  byId("mode").hidden = byId("cost-panel").hidden = Boolean(quiz) || state.network || !root;
   byId("skip").hidden = place !== WHOLE || showsNetwork() || !nodesIn.length;
   inputById("scrubber").max = String(finish());
   camera.show(stage.scene ?? /** @type {Diagram} */ (diagram));
@@ -90,6 +93,7 @@ export function render(withWhy = Boolean(quiz)) {
   for (const id of ["next", "last", "skip"]) byId(id).ariaDisabled = String(onward(1) === position);
   inputById("sample").value = String(openNeuron()?.sample ?? state.sample ?? "all");
   showSource(state.finding ? state.finding.span : span);
+  showModes(state.chosen);
   quiz?.render();
   if (withWhy) renderChosen();
   fitWorking(state.presenting);
@@ -101,7 +105,7 @@ function renderGraph(scene) {
   const { position, node, operand } = moment;
   scene.update(moment);
   scene.cards.forEach((card, n) => {
-    const action = scene.view.items[n].depth ? "open" : "explain its gradient";
+    const action = scene.view.items[n].depth ? "open" : `explain its ${derivativeWord()}`;
     card.children[0].ariaLabel = `${card.querySelector(".title")?.textContent}: ${action}`;
     card.classList.toggle(
       "chosen",
@@ -146,8 +150,8 @@ export function renderChosen() {
   stage.scene?.light(pinned);
   if (explained === null || !stage.links) return;
   if (hasCurve) drawCurve(explained, edits, frame);
-  if (quiz && !gradientAt(now(), explained).finished) {
-    return byId("why").replaceChildren(paragraph(`Work out the gradient of ${nodes.name[explained]} first.`));
+  if (quiz && !derivativeAt(now(), explained).finished) {
+    return byId("why").replaceChildren(paragraph(`Work out the ${derivativeWord()} of ${wholeName(explained)} first.`));
   }
   showWhy(explained, state, stage.links);
 }

@@ -2,6 +2,7 @@
 
 import { data } from "./data.js";
 import { frameWith } from "./frame.js";
+import { mode } from "./mode.js";
 import { network, neurons } from "../network/network.js";
 import { program } from "./opening.js";
 import { WHOLE } from "../graph/places.js";
@@ -21,7 +22,14 @@ export const state = {
   place: WHOLE,
   /** On the scalar graph's timeline. */
   position: 0,
-  /** On the network's. */
+  /** Where forward mode starts from, or null for reverse mode. */
+  get tangent() {
+    return mode.tangent;
+  },
+  set tangent(node) {
+    mode.tangent = node;
+  },
+  /** On the network's timeline. */
   at: 0,
   byLayer: usuallyByLayer,
   /** What the edges show. @type {"weights" | "gradients" | "updates"} */

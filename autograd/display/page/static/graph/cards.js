@@ -4,7 +4,8 @@ import { data, isLeaf, isLiteral, nodes, sideOf } from "../core/data.js";
 import { setClasses, svg } from "../core/dom.js";
 import { numberText, tone } from "../core/format.js";
 import { OWN_GATE } from "../core/frame.js";
-import { computedAt, gradientAt } from "../core/timeline.js";
+import { rankOf, sweepOf } from "../core/mode.js";
+import { computedAt, derivativeAt } from "../core/timeline.js";
 
 /** @typedef {import("../core/timeline.js").Moment} Moment */
 
@@ -79,7 +80,7 @@ export function updateCard(card, width, [title, tag], shown, moment) {
     return setText(valueText, shown, "15px", room);
   }
   const [waiting, value] = [computedAt[shown] > moment.valuesKnown, moment.frame.value[shown]];
-  const { grad, finished } = gradientAt(moment, shown);
+  const { grad, finished } = derivativeAt(moment, shown);
   setText(valueText, waiting ? "" : numberText(value), "20px", room);
   valueText.classList.toggle("broken", !Number.isFinite(value));
   setText(gradText, grad === null ? "" : numberText(grad) + (finished ? "" : " +…"), "bold 20px", room);
@@ -108,12 +109,12 @@ export function makeArrow({ curve, tip, label }) {
  * @param {HTMLElement} arrow @param {number | undefined} step @param {Moment} moment
  */
 export function updateArrow(arrow, step, moment, digits = 9) {
-  const local = step !== undefined && step < moment.localsKnown ? moment.frame.local[step] : null;
+  const local = step !== undefined && rankOf(step) < moment.localsKnown ? moment.frame.local[step] : null;
   const lit = arrow.classList.contains("lit");
   arrow.setAttribute("class", `edge ${local === null ? "" : `known ${tone(local)}`}`);
   setClasses(arrow, {
     lit,
-    closed: local !== null && moment.frame.closed[step ?? 0] === OWN_GATE,
+    closed: local !== null && sweepOf(moment.frame).closed[step ?? 0] === OWN_GATE,
     now: step === moment.step,
   });
   const weight = local === null ? 1.4 : 1.2 + Math.min(2.6, Math.log1p(Math.abs(local)) || 0);

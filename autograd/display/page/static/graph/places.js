@@ -44,10 +44,28 @@ export function shortenNamesIn(entry) {
 const prefixesOf = (entry) => chainOf(entry).map((_, n, chain) => `${chain.slice(n).map(titleOf).join(".")}.`);
 
 /** @param {number} node */
-export function shortName(node, known = prefixes) {
+function shortName(node, known = prefixes) {
   const name = nodes.name[node];
   return name.slice(known.find((prefix) => name.startsWith(prefix))?.length ?? 0);
 }
+
+const symbols = new Map(Object.entries(data.symbols));
+/** `θ` for `theta`. @param {string} name */
+export const symbolFor = (name) => symbols.get(name) ?? name;
+
+/** A node's name as it is typeset. `typeset` in lettering.py gives the same. @param {number} node */
+export function shownName(node, known = prefixes) {
+  const name = shortName(node, known);
+  if (name !== nodes.name[node]) return name;
+  if (nodes.madeUp[node] && /^v\d+$/.test(name)) return name.replace(/\d/g, (digit) => "₀₁₂₃₄₅₆₇₈₉"[Number(digit)]);
+  if (symbols.has(name)) return symbolFor(name);
+  return name.replace(/^\((.+)\)(?=#\d+$)|^(.+)(?=#\d+$)/, (_, inner, bare) =>
+    inner ? `(${symbolFor(inner)})` : symbolFor(bare),
+  );
+}
+
+/** The same, whichever scope is open. @param {number} node */
+export const wholeName = (node) => shownName(node, []);
 
 export class Place {
   /** @param {number} entry */

@@ -1,9 +1,10 @@
 // Two small plots: the root against one leaf, and the root as Descend goes on.
 
-import { nodes, root, steps } from "../core/data.js";
+import { root, steps } from "../core/data.js";
 import { byId, svg } from "../core/dom.js";
 import { numberText, tone } from "../core/format.js";
 import { valuesWith } from "../core/frame.js";
+import { wholeName } from "./places.js";
 
 /** @typedef {import("../core/data.js").Point} Point */
 
@@ -81,7 +82,7 @@ export function drawCurve(leaf, edits, frame) {
   const heights = [y, ...(ends[1] - ends[0] > 4 * (bulk[1] - bulk[0]) ? bulk : ends)].filter(Number.isFinite);
   const [left, right] = [curve.points[0][0], curve.points[SAMPLES][0]];
   const [low, high] = heights.length ? [Math.min(...heights), Math.max(...heights)] : [0, 1];
-  plot("curve", curve.points, [left, right], [low, high], nodes.name[leaf].replace(/.*\./, ""), (place) => {
+  plot("curve", curve.points, [left, right], [low, high], wholeName(leaf).replace(/.*\./, ""), (place) => {
     if (!Number.isFinite(y)) return [];
     const reach = Math.min((right - left) / 4, (high - low || 1) / Math.abs(slope));
     const [from, to] = [-reach, reach].map((run) => place([x + run, y + slope * run]));
@@ -90,7 +91,7 @@ export function drawCurve(leaf, edits, frame) {
       : [];
     return [...tangent, dot(place([x, y]))];
   });
-  byId("curve-title").textContent = `${nodes.name[root]} against ${nodes.name[leaf]}: slope ${numberText(slope)}`;
+  byId("curve-title").textContent = `${wholeName(root)} against ${wholeName(leaf)}: slope ${numberText(slope)}`;
 }
 
 /** @param {number[]} history the root before each step of descent, and now */
@@ -108,6 +109,6 @@ export function drawDescent(history) {
   );
   const [before, now] = history.slice(-2);
   const verdict = !Number.isFinite(now) ? "It has blown up." : now > before ? "It rose: try a smaller rate." : "";
-  byId("descent-title").textContent = `${nodes.name[root]} after step ${history.length - 1}: ${numberText(now)}`;
+  byId("descent-title").textContent = `${wholeName(root)} after step ${history.length - 1}: ${numberText(now)}`;
   byId("verdict").textContent = verdict;
 }

@@ -15,7 +15,8 @@ import {
 } from "../core/data.js";
 import { setClasses, svg } from "../core/dom.js";
 import { countText } from "../core/format.js";
-import { chainOf, entryOf, nodesIn, shortName, titleOf } from "./places.js";
+import { giverOf, isForward, receiverOf } from "../core/mode.js";
+import { chainOf, entryOf, nodesIn, shownName, titleOf } from "./places.js";
 import { computedAt, seed } from "../core/timeline.js";
 
 /** @typedef {import("../core/timeline.js").Moment} Moment */
@@ -89,11 +90,12 @@ export class Scene {
 
   /** @param {Moment} moment */
   update(moment, marked = true) {
-    const now = marked && moment.position ? this.itemOf(moment.node) : null;
-    const receiving = marked && moment.operand !== null ? this.itemOf(moment.operand) : null;
+    const { step } = moment;
+    const now = marked && moment.position ? this.itemOf(step === null ? moment.node : giverOf(step)) : null;
+    const receiving = marked && step !== null ? this.itemOf(receiverOf(step)) : null;
     this.view.items.forEach(({ width, depth }, n) => {
       const [card, shown, all] = [this.cards[n], this.shown[n], this.place.instances[n]];
-      const title = depth ? titleOf(shown) : shortName(shown);
+      const title = depth ? titleOf(shown) : shownName(shown);
       updateCard(card, width, [title, depth ? "" : tagOf(shown, moment)], depth ? resultOf(shown) : shown, moment);
       if (depth)
         card.classList.toggle(
@@ -164,7 +166,7 @@ export function drawCloseUp(target, moment) {
 
   /** @param {number} each @param {number} x @param {number} y */
   const itemFor = (each, x, y) => {
-    const [name, tag] = [[...shortName(each)], tagOf(each, moment)];
+    const [name, tag] = [[...shownName(each)], tagOf(each, moment)];
     const title = name.length > 20 ? `…${name.slice(-19).join("")}` : name.join("");
     const wide = title.match(/[\u2e80-\uffff]/g)?.length ?? 0;
     const width = Math.max(data.card.width + 20, 9 * (title.length + wide + tag.length) + 24);
@@ -176,10 +178,9 @@ export function drawCloseUp(target, moment) {
   const cards = [...rows, result].map((item, n) => {
     const element = makeCard(item);
     updateCard(element, item.width, [item.title, item.tag], shown[n] ?? node, moment);
-    setClasses(element, {
-      now: item === result && moment.position,
-      receiving: moment.step !== null && n === focus - start,
-    });
+    const [isNode, isOperand] = [item === result && moment.position, moment.step !== null && n === focus - start];
+    const [now, receiving] = isForward() && moment.step !== null ? [isOperand, isNode] : [isNode, isOperand];
+    setClasses(element, { now, receiving });
     return element;
   });
   const arrows = rows.map(({ at: [, y] }, n) => {

@@ -1,11 +1,13 @@
-// "Why?": a gradient by sample or by iteration, and as a sum over paths.
+// "Why?": a gradient by sample or by iteration, and a gradient or a tangent as a sum over paths.
 // As in paths.py, each node keeps only its largest few.
 
 import { data, nodes, operandOf, root, sideOf, steps, stepsInto } from "../core/data.js";
 import { byId, html } from "../core/dom.js";
 import { countText, numberText } from "../core/format.js";
-import { equation, partial, result } from "../core/maths.js";
+import { equation, result, wholeDerivative } from "../core/maths.js";
+import { isForward, seedNode, sweepOf } from "../core/mode.js";
 import { sampleName } from "../network/network.js";
+import { wholeName } from "./places.js";
 import { bold, byIteration, bySample, downstreamOf, magnitude, sharesList } from "./shares.js";
 
 /** @typedef {{product: number, closed: boolean, step: number, before: Trail | null}} Trail */
@@ -18,8 +20,12 @@ import { bold, byIteration, bySample, downstreamOf, magnitude, sharesList } from
 const PATHS = 5;
 const MANY_PATHS = 10_000n; // in a loop with more, the largest few explain nothing
 
-/** @param {import("../core/frame.js").Frame} frame @param {number} target @param {number | null} sample the only one to go through */
-function largestPaths(frame, target, sample) {
+/**
+ * From `top` back to `target`.
+ * @param {import("../core/frame.js").Frame} frame @param {number} top @param {number} target
+ * @param {number | null} sample the only one to go through
+ */
+function largestPaths(frame, top, target, sample) {
   const onTheWay = downstreamOf(
     [target],
     (node) => sample !== null && nodes.sample[node] >= 0 && nodes.sample[node] !== sample,
@@ -29,22 +35,21 @@ function largestPaths(frame, target, sample) {
   const goesRound = (step) =>
     after.has(steps.node[step]) && nodes.sample[steps.node[step]] < 0 && !after.has(operandOf(step));
   /** @type {Map<number, {count: bigint, trails: Trail[]}>} */
-  const found = new Map([[root, { count: 1n, trails: [{ product: 1, closed: false, step: -1, before: null }] }]]);
-  let here = { count: 1n, trails: found.get(root)?.trails ?? [] };
-  for (const node of onTheWay.toReversed().filter((each) => each !== root)) {
-    here = { count: 0n, trails: [] };
+  const found = new Map([[top, { count: 1n, trails: [{ product: 1, closed: false, step: -1, before: null }] }]]);
+  for (const node of onTheWay.toReversed().filter((each) => each < top)) {
+    const here = { count: 0n, trails: /** @type {Trail[]} */ ([]) };
     for (const step of stepsInto[node]) {
       const user = goesRound(step) ? undefined : found.get(steps.node[step]);
       here.count += user?.count ?? 0n;
       for (const before of user?.trails ?? []) {
-        const closed = before.closed || frame.closed[step] > 0;
+        const closed = before.closed || (nodes.rules[steps.node[step]].gate && frame.local[step] === 0);
         here.trails.push({ product: closed ? 0 : before.product * frame.local[step], closed, step, before });
       }
     }
     here.trails = here.trails.sort((a, b) => magnitude(b.product) - magnitude(a.product)).slice(0, PATHS);
     found.set(node, here);
   }
-  return here;
+  return found.get(target) ?? { count: 0n, trails: [] };
 }
 
 /** From the root. @param {Trail} trail */
@@ -59,17 +64,19 @@ const shortened = (items) => (items.length > 8 ? [...items.slice(0, 3), "…", .
 
 /** @param {number} node @param {typeof import("../core/state.js").state} state @param {Links} links */
 export function showWhy(node, { frame, pinned, edits, sample }, { preview, pin, visitShare, visitTurn }) {
-  const [samples, turns] = [bySample(frame, node), byIteration(frame, node)];
+  const [of, by] = isForward() ? [node, seedNode()] : [root, node];
+  const [samples, turns] = isForward() ? [null, null] : [bySample(frame, node), byIteration(frame, node)];
+  const derivative = sweepOf(frame).derivative[node];
   const within = samples ? sample : null;
-  const { count, trails } = largestPaths(frame, node, within);
-  const whole = samples && within !== null ? samples.parts[within] : frame.grad[node];
+  const { count, trails } = largestPaths(frame, of, by, within);
+  const whole = samples && within !== null ? samples.parts[within] : derivative;
   const rows = trails.map((trail) => {
     const along = stepsAlong(trail);
     const factors = along
       .map((step) => numberText(frame.local[step]))
       .map((text) => (text[0] === "-" ? `(${text})` : text));
     const written = shortened(factors.length > 8 ? factors.filter((text) => text !== "1") : factors);
-    const stops = along.map((step) => nodes.name[operandOf(step)] + (sideOf(step) && `[${sideOf(step)}]`));
+    const stops = along.map((step) => wholeName(operandOf(step)) + (sideOf(step) && `[${sideOf(step)}]`));
     const [on, off] = [() => preview(along), () => preview(null)];
     const handlers = { onmouseenter: on, onfocus: on, onmouseleave: off, onblur: off, onclick: () => pin(along) };
     return html(
@@ -84,7 +91,7 @@ export function showWhy(node, { frame, pinned, edits, sample }, { preview, pin, 
       html(
         "span",
         { class: "muted" },
-        shortened([nodes.name[root], ...stops]).map((name, n) => [n ? " ← " : "", html("span", {}, name)]),
+        shortened([wholeName(of), ...stops]).map((name, n) => [n ? " ← " : "", html("span", {}, name)]),
       ),
     );
   });
@@ -95,10 +102,10 @@ export function showWhy(node, { frame, pinned, edits, sample }, { preview, pin, 
     ? [html("p", { class: "path" }, bold(remainder), ` from ${countText(others, "other path")}`)]
     : [];
   const theirs =
-    node in data.engine && !edits.size
+    node in data.engine && !edits.size && !isForward()
       ? [html("p", { class: "broken" }, `Your engine gives ${data.engine[node]}.`)]
       : [];
-  const sum = equation(partial(root, node), "=", result(frame.grad[node]));
+  const sum = equation(wholeDerivative(of, by), "=", result(derivative));
   const over = countText(count, "path");
   const split = [
     ...(samples

@@ -15,6 +15,19 @@ import {
   stepsInto,
 } from "../core/data.js";
 import { operationOf } from "../core/frame.js";
+import {
+  attribute,
+  derivativeWord,
+  giverOf,
+  isForward,
+  receiverOf,
+  seedNode,
+  stepAt,
+  stepsTo,
+  sweepOf,
+  whyNothingPasses,
+} from "../core/mode.js";
+import { wholeName } from "../graph/places.js";
 import { biasLetter, feederOf, fullName, layers, outputOf, slopeOf, sumOf } from "../network/network.js";
 import { backwardAt, forwardAt, lossName } from "../network/textbook.js";
 import { computedAt, positionOf } from "../core/timeline.js";
@@ -27,10 +40,10 @@ import { computedAt, positionOf } from "../core/timeline.js";
  */
 
 const SIGN = "Check the sign.";
-const UPSTREAM = "Did you forget the upstream gradient? Multiply the local derivative by it.";
+const upstreamWords = () => (isForward() ? "the operand's tangent" : "the upstream gradient");
 
 /** @param {number} node */
-const bracketed = (node) => (nodes.simple[node] ? nodes.name[node] : `(${nodes.name[node]})`);
+const bracketed = (node) => (nodes.simple[node] ? wholeName(node) : `(${wholeName(node)})`);
 /** @param {number[]} numbers */
 const added = (numbers) => numbers.reduce((sum, x) => sum + x, 0);
 /** The first half of them times the second. @param {number[]} numbers */
@@ -48,7 +61,7 @@ function byTextbook(key, slot, [out, a, b, c]) {
 
 /** @param {Frame} frame @param {number} node @returns {Question} */
 function askValue({ value }, node) {
-  const name = nodes.name[node];
+  const name = wholeName(node);
   return {
     stop: computedAt[node],
     key: "value",
@@ -69,13 +82,16 @@ function askValue({ value }, node) {
 }
 
 /** What would come of taking all of a node's edges to one operand at once. @param {Frame} frame @param {number} step @returns {Slip[]} */
-function twiceSlips({ local, contribution, total, grad }, step) {
+function twiceSlips(frame, step) {
+  const [{ local }, { contribution, total, derivative }] = [frame, sweepOf(frame)];
   const [node, operand] = [steps.node[step], operandOf(step)];
   const twins = stepsFrom(node).filter((each) => operandOf(each) === operand);
   const [times, edges] = twins.length === 2 ? ["twice", "two"] : [`${twins.length} times`, twins.length];
-  const hint = `${nodes.name[operand]} is used ${times}, and this is one of its ${edges} edges into ${nodes.name[node]}. Take each edge alone.`;
+  const hint = `${wholeName(operand)} is used ${times}, and this is one of its ${edges} edges into ${wholeName(node)}. Take each edge alone.`;
   const sums = [local, contribution].map((column) => added(twins.map((each) => column[each])));
-  return twins.length < 2 ? [] : [...sums, total[twins[twins.length - 1]], grad[operand]].map((x) => [x, hint]);
+  return twins.length < 2
+    ? []
+    : [...sums, total[twins[twins.length - 1]], derivative[receiverOf(step)]].map((x) => [x, hint]);
 }
 
 /** What would come of following every path from an edge's operand to its node. @param {Frame} frame @param {number} step @returns {Slip[]} */
@@ -86,7 +102,7 @@ function allPathsSlips({ local }, step) {
     const passed = (slopes.get(steps.node[each]) ?? 0) * local[each];
     slopes.set(operandOf(each), (slopes.get(operandOf(each)) ?? 0) + passed);
   }
-  const hint = `That counts every path from ${nodes.name[operand]}. Take this edge alone, and hold the other operand fixed.`;
+  const hint = `That counts every path from ${wholeName(operand)}. Take this edge alone, and hold the other operand fixed.`;
   return [[slopes.get(operand) ?? NaN, hint]];
 }
 
@@ -94,12 +110,12 @@ function allPathsSlips({ local }, step) {
 const valueSlips = ({ value }, shown) =>
   shown.map((node) => [
     value[node],
-    `That is the value of ${nodes.name[node]}. A derivative says how fast a value changes, not what it is.`,
+    `That is the value of ${wholeName(node)}. A derivative says how fast a value changes, not what it is.`,
   ]);
 
 /** @param {Frame} frame @param {number} step @returns {Question} */
 function askLocal(frame, step) {
-  const { value, local, contribution } = frame;
+  const [{ value, local }, { contribution }] = [frame, sweepOf(frame)];
   const [node, operand, side] = [steps.node[step], operandOf(step), sideOf(step)];
   const label = `∂${bracketed(node)}/∂${bracketed(operand)}${side && ` (${side})`}`;
   const others = nodes.operands[node].length === 2 ? stepsFrom(node).filter((each) => each !== step) : [];
@@ -120,63 +136,65 @@ function askLocal(frame, step) {
       [-local[step], SIGN],
       its,
       ...others.map((each) => /** @type {Slip} */ ([local[each], "That is the derivative along the other edge."])),
-      [contribution[step], "That is multiplied by the upstream gradient already. Give the local derivative alone."],
+      [contribution[step], `That is multiplied by ${upstreamWords()} already. Give the local derivative alone.`],
       [
         nodes.operands[node].length === 1
           ? byTextbook(nodes.rules[node].key, 0, [value[operand], value[operand]])
           : NaN,
-        `This rule uses the result, ${nodes.name[node]}, and you have put in the operand, ${nodes.name[operand]}.`,
+        `This rule uses the result, ${wholeName(node)}, and you have put in the operand, ${wholeName(operand)}.`,
       ],
     ],
-    hint: `How fast does ${nodes.name[node]} change with ${nodes.name[operand]} along this one edge, if nothing else moves?`,
+    hint: `How fast does ${wholeName(node)} change with ${wholeName(operand)} along this one edge, if nothing else moves?`,
   };
 }
 
 /** @param {Frame} frame @param {number} step @returns {Question} */
 function askTotal(frame, step) {
-  const { grad, local, contribution, total, closed } = frame;
-  const [node, operand] = [steps.node[step], operandOf(step)];
-  const [name, edges] = [nodes.name[operand], stepsInto[operand]];
-  const before = total[edges[edges.indexOf(step) - 1]] ?? 0;
+  const [{ local }, { derivative, contribution, total, closed }] = [frame, sweepOf(frame)];
+  const [giver, receiver, word] = [giverOf(step), receiverOf(step), derivativeWord()];
+  const [name, edges] = [wholeName(receiver), stepsTo(receiver)];
+  const before = total[edges[edges.indexOf(step) - 1]] ?? Number(receiver === seedNode());
   const soFar = edges.at(-1) === step ? "" : " so far";
-  const lost = closed[step] ? "A closed gate passes nothing on." : UPSTREAM;
-  const fromThisNode = added(
-    edges.filter((each) => steps.node[each] === node && each <= step).map((each) => contribution[each]),
-  );
+  const lost = whyNothingPasses(frame, step)
+    ? "A closed gate passes nothing on."
+    : `Did you forget ${upstreamWords()}? Multiply the local derivative by it.`;
+  const sameGiver = edges.filter((each) => giverOf(each) === giver && each <= step);
   /** @type {Slip[]} */
   const earlier = [
     [contribution[step], `Did you forget a path? Add this contribution to what ${name} has already.`],
     [before, `Did you forget this path? Add its contribution to what ${name} has already.`],
   ];
+  /** @type {Slip} */
+  const fromThisGiver = [added(sameGiver.map((each) => contribution[each])), earlier[0][1]];
   return {
     stop: positionOf(step),
     key: "total",
-    label: `${bracketed(operand)}.grad${soFar}`,
-    prompt: `Gradient of ${name}${soFar}?`,
+    label: `${bracketed(receiver)}.${attribute()}${soFar}`,
+    prompt: `${isForward() ? "Tangent" : "Gradient"} of ${name}${soFar}?`,
     answer: total[step],
-    inputs: [before, grad[node], local[step]],
+    inputs: [before, derivative[giver], local[step]],
     work: ([held, upstream, slope]) => held + (closed[step] ? 0 : upstream * slope),
     slips: [
-      ...(edges[0] < firstStepFrom[node] ? [/** @type {Slip} */ ([fromThisNode, earlier[0][1]])] : []),
+      ...(edges[0] < sameGiver[0] ? [fromThisGiver] : []),
       ...twiceSlips(frame, step),
       [-total[step], SIGN],
       [before + local[step], lost],
       ...(edges[0] === step ? [] : earlier),
       [before - contribution[step], SIGN],
       [local[step], lost],
-      ...valueSlips(frame, [operand, node]),
-      [before + grad[node], "Did you forget the local derivative? Multiply the upstream gradient by it."],
-      [before + grad[node] + local[step], "Along a path, derivatives are multiplied, not added."],
-      [grad[operand], `That is all that ${name} will get. Add only this edge for now.`],
+      ...valueSlips(frame, [receiver, giver]),
+      [before + derivative[giver], `Did you forget the local derivative? Multiply ${upstreamWords()} by it.`],
+      [before + derivative[giver] + local[step], "Along a path, derivatives are multiplied, not added."],
+      [derivative[receiver], `That is all that ${name} will get. Add only this edge for now.`],
     ],
-    hint: `Multiply the gradient of ${nodes.name[node]} by the local derivative${edges[0] === step ? "" : `, and add what ${name} has already`}.`,
+    hint: `Multiply the ${word} of ${wholeName(giver)} by the local derivative${edges[0] === step ? "" : `, and add what ${name} has already`}.`,
   };
 }
 
 /** @param {Frame} frame */
 export const edgeQuestions = (frame) => [
   ...(data.quiz?.forward ? computed.map((node) => askValue(frame, node)) : []),
-  ...steps.node.flatMap((_, step) => [askLocal(frame, step), askTotal(frame, step)]),
+  ...steps.node.flatMap((_, rank) => [askLocal(frame, stepAt(rank)), askTotal(frame, stepAt(rank))]),
 ];
 
 /** Of any other activation, the output and the slope are given. @param {Neuron} neuron */

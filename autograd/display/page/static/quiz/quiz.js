@@ -9,6 +9,7 @@ import { takeNumbers } from "../core/frame.js";
 import { isHosted, keep, kept } from "../core/host.js";
 import { mark } from "./marking.js";
 import { amount, placed, workingTable } from "../core/maths.js";
+import { sweepOf } from "../core/mode.js";
 import { WHOLE } from "../graph/places.js";
 import { edgeQuestions, networkQuestions } from "./questions.js";
 import { freshNumbers, renumbered } from "./renumber.js";
@@ -236,7 +237,7 @@ export class Quiz {
   fillPaper() {
     for (const gap of byId("paper").querySelectorAll("[data-slot]")) {
       const [kind, n] = String(gap.getAttribute("data-slot")).split(" ");
-      const x = state.frame[/** @type {"value"} */ (kind)][Number(n)];
+      const x = { ...state.frame, ...sweepOf(state.frame) }[/** @type {"value"} */ (kind)][Number(n)];
       const digits = kind === "value" && Number(x.toPrecision(7)) === x ? 7 : 4;
       gap.replaceChildren(placed(amount(x, digits), Number(gap.getAttribute("data-needs"))));
     }

@@ -1,0 +1,1 @@
+"""LaTeX for lecture notes: derivations, and drawings in TikZ."""
