@@ -7,6 +7,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
@@ -20,6 +21,7 @@ from autograd.ops import LITERAL
 from autograd.origin import place_of
 from autograd.support.gradient_notes import named_gradients
 
+SHORT_SUM = 3  # terms
 ROUNDING = 1e-9  # the share by which a closure's product may differ from ours, and still agree
 
 
@@ -35,6 +37,9 @@ _ON_VALUES = SimpleNamespace(
 
 # The same for a compiled backward pass, whose graph is never differentiated again.
 FOR_COMPILING = SimpleNamespace(**vars(_ON_VALUES))
+
+# People look at the other graph, and for them the derivative of x² is 2·x, and not 2·x¹.
+_ON_VALUES.pow = lambda a, b: a if _is(b, 1) else call(ops.POW, a, b)
 
 
 def gradients(root: Value, inputs: Iterable[Value]) -> list[Value]:
@@ -87,7 +92,7 @@ def _gradient_of_each(
     for node in reversed(order):
         if node not in terms:
             continue
-        upstream = found[node] = _sum_of_products(terms.pop(node))
+        upstream = found[node] = (_sum_of_products if as_traced else _written_out)(terms.pop(node))
         if wanted.isdisjoint(node.operands):
             continue
         if node.op.by_hand:
@@ -170,6 +175,13 @@ def _is(thing: Scalar, number: float) -> bool:
 
 def _times(a: Scalar, b: Scalar) -> Scalar:
     return b if _is(a, 1) else a if _is(b, 1) else a * b
+
+
+def _written_out(terms: list[tuple[Scalar, Scalar]]) -> Any:
+    """A short sum of products as × and +, which are easier to follow in a picture than `dot`."""
+    if len(terms) > SHORT_SUM:
+        return _sum_of_products(terms)
+    return functools.reduce(operator.add, [_times(*term) for term in terms])
 
 
 def _sum_of_products(terms: list[tuple[Scalar, Scalar]]) -> Any:

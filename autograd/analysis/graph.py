@@ -174,7 +174,7 @@ class Graph(Wiring):
         ways = [(i, f".{_plain(each.path)}") for i in self.where for each in self.holders[i]]
         yield [i for i, path in ways if path == f".{wanted}"]
         yield [i for i, path in ways if path.endswith(f".{wanted}")]
-        yield [i for i, typed in names.typed_names(self).items() if typed == wanted]
+        yield [i for i, holders in self.holders.items() if any(x.path == wanted for x in holders)]
         yield [i for i, site in enumerate(self.sites) if site and _plain(site.expression) == wanted]
         yield [i for i, node in enumerate(self.values) if node.op.name == wanted]
 

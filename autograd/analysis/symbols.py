@@ -23,6 +23,7 @@ GREEK = {_spelling(letter): letter for letter in "αβγδεζηθικλμνξπ
 
 _FROM_SUBSCRIPTS = {below: digit for digit, below in SUBSCRIPTS.items()}
 _PART = re.compile(r"([0-9]+(?:,[0-9]+)*)|_([^\W_]+)|\[([0-9]+)\]")
+_TWO_INDICES = re.compile("[h-nxy]{2}")  # as in w_ij and W_xh
 _NAME = re.compile(r"([^\W\d_]+)([\u0302-\u0304]?)(.*?)(['′]{0,3})")  # a letter, marks and primes
 
 
@@ -57,7 +58,7 @@ def symbol_of(name: str) -> Symbol | None:
         mark = word.rstrip("0123456789")
         if mark in ACCENTS and not accent:
             accent, word = ACCENTS[mark], word.removeprefix(mark)
-        elif mark and not (word := _letter(word)):
+        elif mark and not (word := _letter(word) or word * bool(_TWO_INDICES.fullmatch(word))):
             return None
         indices += filter(None, [digits or word or bracketed])
     is_matrix_entry = all(len(bracketed) == 1 for _, _, bracketed in parts)

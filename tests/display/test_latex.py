@@ -22,7 +22,7 @@ from autograd.ops import TABLE
 NEURON = "z = w*x + b; y_hat = sigmoid(z); L = 0.5*(y_hat - y)^2", "w=-3 x=2 b=6.88 y=1"
 FORMULAS = [*AWKWARD, "x^(1/3)*y", "sin(2*pi*x)/(y + 1e-8)", "sqrt(x)*log(x/3)", "(-x)^2*(-x)^2"]
 FORMULAS += [f"x*({random_formula(random.Random(seed))}) + y" for seed in range(60)]
-HOSTILE = r"""\end{x}_$%#&^~{ "a'b` <|> é \\[ -1"""
+HOSTILE = r"""\end{x}_$%#&^~{ "a'b` <|>éςℓ\\[-"""
 
 
 def root_of(formula, values="x=1.3 y=-0.7"):
@@ -121,12 +121,44 @@ def test_a_second_derivative_defines_the_function_and_has_its_name(capsys):
     assert worked_out(latex) == pytest.approx(math.sin(1.2) + 1.2 * math.cos(1.2))
 
 
+def test_a_second_derivative_by_a_variable_that_has_dropped_out_keeps_its_name(capsys):
+    main(["explain", "L = x*w", "x=2", "w=3", "--of", "w", "--wrt", "w", "--latex"])
+    rows = equations(capsys.readouterr().out)
+    assert ["L", "x w", "6"] in rows and rows[-1] == [
+        r"\frac{{\partial}^{2}L}{\partial {w}^{2}}",
+        "0",
+    ]
+
+
+def test_results_in_a_list_go_by_their_indices():
+    z = [Value(0.5), Value(1.5)]
+    e = [each.exp() for each in z]
+    p = e[1] / sum(e)
+    rows = [row[:2] for row in equations(explain(p, "e[0]").latex())]
+    assert rows[2:4] == [["e_{0}", r"\exp(z_{0})"], ["e_{1}", r"\exp(z_{1})"]]
+
+
+def test_a_wide_graph_stays_legible_on_a_slide(compiled, tmp_path):
+    formula = "tanh(sin(cos(exp(sin(cos(tanh(sin(x))))))))", "x=1"
+    main(["draw", *formula, "--steps", "-o", str(tmp_path / "frame.tex")])
+    compiled("beamer", r"\input{frame}")
+    sizes = []
+
+    def note(text, matrix, _, __, size):
+        sizes.extend([size * matrix[0]] * (text.strip() == "value"))
+
+    pypdf.PdfReader(tmp_path / "notes.pdf").pages[5].extract_text(visitor_text=note)
+    assert min(sizes) > 3.4  # on a slide that is 364 points wide
+
+
 def test_a_closed_gate_gives_0_beside_an_infinite_factor():
     assert equations(explain(root_of("sqrt(relu(x))", "x=-1"), "x").latex())[-1][1:] == ["0"]
 
 
 def test_what_makes_the_result_misleading_is_said():
     assert "the slope is 1" in explain(root_of("relu(x) - relu(-x)", "x=0"), "x").latex()
+    assert "At a tie" in explain(root_of("max(x, 0)", "x=0"), "x").latex()
+    assert "undefined" in explain(root_of("log(x)", "x=-1"), "x").latex()
 
 
 def test_a_long_graph_gets_its_number_from_explain_and_a_refusal_from_steps():

@@ -36,7 +36,8 @@ def sum_of_products(terms: Iterable[Iterable[Maths]]) -> Maths:
         for size, above, below in _terms(Maths("product", "·", tuple(factors))):
             sizes[above, below] = sizes.get((above, below), Fraction(0)) + size
     whole = None
-    for (above, below), size in sizes.items():
+    first = next((key for key, size in sizes.items() if size > 0), None)  # a − b, and not −b + a
+    for (above, below), size in sorted(sizes.items(), key=lambda term: term[0] != first):
         if size:
             term = _written(_Term(abs(size), above, below))
             if whole:
@@ -64,6 +65,8 @@ def _term(part: Maths) -> _Term:
         return _Term(Fraction(text))
     if kind == "negative":
         return _times([_Term(Fraction(-1)), _term(parts[0])])
+    if kind == "power" and parts[1] == maths.number(-1):
+        return _term(Maths("fraction", "", (maths.number(1), parts[0])))
     if kind == "product":
         return _times(map(_term, parts))
     if kind == "fraction" and (divisor := _term(parts[1])).size:

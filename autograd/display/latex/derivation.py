@@ -72,9 +72,7 @@ def one_gradient(record: BackwardPass, by: int, top: int, notes: Sequence[str] =
 
 def no_path(graph: Graph, by: str) -> Latex:
     """The derivative by a variable that is not part of the graph."""
-    outline = Outline(graph, (), {graph.root}, taken=[by])
-    total = Maths("partial", "", (outline.symbols[graph.root], writing.by_itself(by)))
-    return aligned([_definitions(outline), equation(total, valued(0))])
+    return _Derivation(graph, (), set(), taken=[by]).by_a_stranger(writing.by_itself(by))
 
 
 def _definitions(
@@ -85,7 +83,8 @@ def _definitions(
     known = [*earlier.symbols.values()] if earlier else []
     said = {(earlier.symbols[i], earlier.definition(i)) for i in earlier.stops} if earlier else ()
     givens = (i for i in outline.givens if symbols[i] not in known)
-    stops = (i for i in outline.stops if (symbols[i], outline.definition(i)) not in said)
+    in_order = sorted(outline.stops, key=outline.graph.born.__getitem__)
+    stops = (i for i in in_order if (symbols[i], outline.definition(i)) not in said)
 
     def rows(i: int) -> list[str]:
         formulas = [(also or {}).get(i), outline.definition(i) if i in outline.stops else None]
@@ -129,22 +128,23 @@ def _scope(graph: Graph, needed: Collection[int]) -> Collection[int]:
 class _Derivation:
     """The chain rule over the nodes `on_the_way`. A chain gives each derivative as its terms."""
 
-    def __init__(self, graph: Graph, on_the_way: Collection[int], kept: set[int]) -> None:
+    def __init__(
+        self, graph: Graph, on_the_way: Collection[int], kept: set[int], taken: Sequence[str] = ()
+    ) -> None:
         if len(on_the_way) > MOST_NODES:
             raise TooLong
-        self._graph, self._root = graph, graph.root
+        self._graph, self._root, self._on_the_way = graph, graph.root, on_the_way
         self._seed: int | None = None  # only in forward mode
         first, self._origin = _where_a_gradient_comes_from(graph)
         shared = _shared_symbols(graph, first) if first else {}
-        taken = (
-            [*first.graph.names, *(each.text for each in first.symbols.values())] if first else []
-        )
+        if first:
+            taken = [*taken, *first.graph.names, *(each.text for each in first.symbols.values())]
         scope = _scope(graph, on_the_way)
         self._outline = Outline(graph, scope, {*kept, *shared, graph.root}, taken, shared)
         self._symbols = self._outline.symbols
         earlier, also = _definitions(first) if first else [], {}
         if first:
-            self._symbols[graph.root] = writing.lettered(free_letter(graph.names + taken, "gph"))
+            self._symbols[graph.root] = writing.lettered(free_letter([*graph.names, *taken], "gph"))
             also[graph.root] = Maths("partial", "", self._origin)
         self._definitions = [earlier, _definitions(self._outline, also, first)]
         self._locals = {
@@ -161,10 +161,16 @@ class _Derivation:
         """The whole derivative. It takes a d if ∂ would also stand for a local derivative."""
         if of == self._root and self._origin and not self._graph.operands[by]:
             return Maths("partial", "", (*self._origin, self._symbols[by]))
-        if self._needs_d and by not in self._only_direct:
-            above, below = (rf"\mathrm{{d}}{writing.latex(self._symbols[i])}" for i in (of, by))
-            return writing.symbol(rf"\frac{{{above}}}{{{below}}}")
+        if self._takes_d(by):
+            return self._with_d(of, by)
         return Maths("partial", "", (self._symbols[of], self._symbols[by]))
+
+    def _takes_d(self, by: int) -> bool:
+        return self._needs_d and by not in self._only_direct
+
+    def _with_d(self, of: int, by: int) -> Maths:
+        above, below = (rf"\mathrm{{d}}{writing.latex(self._symbols[i])}" for i in (of, by))
+        return writing.symbol(rf"\frac{{{above}}}{{{below}}}")
 
     def _total(self, i: int) -> Maths:
         is_forward = self._seed is not None
@@ -206,6 +212,10 @@ class _Derivation:
         """A derivative that has been worked out, as a factor of a later one."""
         return _Factor(self._total(i), _sum(terms), not any(map(_is_open, terms)))
 
+    def by_a_stranger(self, by: Maths) -> Latex:
+        total = Maths("partial", "", (*(self._origin or [self._symbols[self._root]]), by))
+        return aligned([*self._definitions, equation(total, valued(0))])
+
     def written(self, chain: dict[int, _Terms], notes: Sequence[str]) -> Latex:
         seeds, in_symbols, in_numbers = [], [], []
         for i, terms in chain.items():
@@ -215,7 +225,11 @@ class _Derivation:
                 seeds.append(equation(total, *meaning, result))
                 continue
             products = [[factor.symbol for factor in term] for term in terms]
-            rows = equation(total, ("=", _sum_of(products)))
+            # A second derivative is the whole derivative of g, and not the local one beside it.
+            of_g = [("=", self._with_d(self._root, i))] * (
+                len(total.parts) > 2 and self._takes_d(i)
+            )
+            rows = equation(total, *of_g, ("=", _sum_of(products)))
             in_symbols += rows
             in_numbers += equation(total, _in_numbers(terms), result) if rows else []
         if self._seed is not None and self._seed != self._root:
@@ -230,7 +244,17 @@ class _Derivation:
         blocks = [*self._definitions, listed(seeds) + in_symbols, locals_, in_numbers]
         if sum(map(len, blocks)) > MOST_ROWS:
             raise TooLong
-        return aligned([*blocks, _notes(notes)])
+        return aligned([*blocks, _notes([*self._cautions(), *notes])])
+
+    def _cautions(self) -> list[str]:
+        """Where a derivative is a convention, and not the slope of anything."""
+        graph = self._graph
+        gates = (graph.values[i] for i in self._on_the_way if graph.values[i].op.gate)
+        is_tie = any(0.5 in node.partials for node in gates)
+        is_undefined = math.isnan(graph.values[graph.root].data)
+        return ["At a tie, max and min give each operand half."] * is_tie + [
+            "The result is undefined, so these derivatives are no slopes."
+        ] * is_undefined
 
 
 def _is_open(term: list[_Factor]) -> bool:

@@ -19,7 +19,7 @@ _OWN_NAME = re.compile(r"(?!v\d+$)\w+(\[\d+\])*")
 def symbols_for(graph: Graph, nodes: Iterable[int], taken: Iterable[str] = ()) -> dict[int, Maths]:
     """`taken` are further letters to keep clear of. The nth of several `h`s is h⁽ⁿ⁾."""
     nodes = sorted(set(nodes))
-    own = {i: lettering.split_number(graph, i) for i in nodes if lettering.has_own_name(graph, i)}
+    own = {i: _own_name(graph, i) for i in nodes if lettering.has_own_name(graph, i)}
     lettered = symbols_of(name for name, _ in own.values())
     found = {}
     for i, (name, nth) in own.items():
@@ -36,6 +36,20 @@ def symbols_for(graph: Graph, nodes: Iterable[int], taken: Iterable[str] = ()) -
     return found
 
 
+def _own_name(graph: Graph, i: int) -> tuple[str, str]:
+    """With its number among namesakes. A result that sits in a list goes by its index there."""
+    paths = (holder.path for holder in graph.holders.get(i, ()))
+    indexed = next((path for path in paths if path.startswith(f"{graph.stems[i]}[")), "")
+    return (indexed, "") if indexed else lettering.split_number(graph, i)
+
+
+def _is_short_expression(graph: Graph, i: int) -> bool:
+    """Whether its name is an expression that no other node has, and stays short once typeset."""
+    if not lettering.is_expression(graph, i) or lettering.split_number(graph, i)[1]:
+        return False
+    return all(graph.names[j] in graph.names[i] for j in graph.operands[i])
+
+
 def free_letter(names: Iterable[str], choices: str) -> Symbol:
     """The first choice that none of the names starts from, with primes if they use them all."""
     used = {(each.letter, each.primes) for each in map(symbol_of, names) if each}
@@ -48,7 +62,7 @@ def titles_for(graph: Graph, nodes: Iterable[int]) -> dict[int, Maths]:
     """For a picture's cards. There, a node can also go by its short expression, or by ∂L/∂x."""
     wanted, expressions = list(nodes), set()
     for i in wanted:
-        if i not in expressions and lettering.is_expression(graph, i):
+        if i not in expressions and _is_short_expression(graph, i):
             expressions.add(i)
             wanted += graph.operands[i]
     # A gradient goes by ∂L/∂x only if L and x have names that can be typeset.
@@ -61,13 +75,11 @@ def titles_for(graph: Graph, nodes: Iterable[int]) -> dict[int, Maths]:
     }
     found = symbols_for(graph, set(wanted) - expressions - gradients)
     for i in sorted(expressions | gradients):
-        if i in gradients:
-            found[i] = renamed(maths.partial(*graph.gradients[i]), graph, found)
-            continue
-        written = renamed(notation.definition(graph, i), graph, found)
-        nth = lettering.split_number(graph, i)[1]
-        bracketed = writing.latex(written, maths.ATOM + 1)
-        found[i] = writing.symbol(bracketed, f"^{{({nth})}}") if nth else written
+        is_gradient = i in gradients
+        written = (
+            maths.partial(*graph.gradients[i]) if is_gradient else notation.definition(graph, i)
+        )
+        found[i] = renamed(written, graph, found)
     return found
 
 

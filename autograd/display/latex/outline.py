@@ -100,6 +100,8 @@ class Outline:
     def definition(self, i: int) -> Maths:
         node = self.graph.values[i]
         written = notation.formula(node.op, len(node.operands), self._fill(i), MOST_TERMS)
+        if node.op is ops.ADD and written.parts[0] == maths.number(0):  # as `sum` starts
+            return written.parts[1]
         # Other engines write a − b as a + b·(−1), and a weighted sum without a bias adds 0.
         is_roundabout = self.graph.foreign or node.op is ops.DOT
         return sum_of_products([[written]]) if is_roundabout else written

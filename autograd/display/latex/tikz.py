@@ -19,6 +19,8 @@ LaidOut = dict[str, Any]  # Graphviz's JSON
 Titles = Mapping[str, str]  # the mathematics that replaces a shape's first text, by its name in DOT
 
 FRAME_SHARE = 0.68  # of a slide's height, for the picture. The rest is for a title and the equation
+WIDEST_SLIDE = 950  # points of a drawing. Any wider, and its type would shrink below 5 pt
+AROUND_THE_STEP = 280  # points that stay in view on each side of the node that is lit
 BOLD = 1  # the bit for that in Graphviz's font flags
 _COLOURS = {colour: f"sg{name}" for name, colour in LIGHT._asdict().items()}
 _NUMBER = re.compile(r"(?P<number>-?(\d+(\.\d+)?(e-?\d+)?|inf))(?P<rest>( .*)?)")
@@ -27,12 +29,15 @@ _NUMBER = re.compile(r"(?P<number>-?(\d+(\.\d+)?(e-?\d+)?|inf))(?P<rest>( .*)?)"
 def picture(laid_out: LaidOut, titles: Titles) -> str:
     r"""One `tikzpicture`, for `\input`. It shrinks to the width of the text."""
     commands = [command for _, command in _commands(laid_out, titles)]
-    lines = _environment(commands, laid_out, "0.75")
+    lines = _environment(commands, laid_out, "0.75", size_of(laid_out)[0])
     return "\n".join([r"% A drawing by stepgrad. It needs \usepackage{amsmath,tikz}.", *lines, ""])
 
 
-def frame(slides: Sequence[LaidOut], titles: Titles, equations: Sequence[str]) -> str:
-    """A frame with an overlay for each slide. What they have in common is written once."""
+def frame(slides: Sequence[LaidOut], titles: Titles, equations: Sequence[str], whole: bool) -> str:
+    """A frame with an overlay for each slide. What they have in common is written once.
+
+    Unless it must be `whole`, a wide drawing is shown in part.
+    """
     shown_on: dict[tuple[Any, str], list[int]] = defaultdict(list)
     for n, laid_out in enumerate(slides, 1):
         for place, command in _commands(laid_out, titles):
@@ -41,7 +46,9 @@ def frame(slides: Sequence[LaidOut], titles: Titles, equations: Sequence[str]) -
         command if len(numbers) == len(slides) else rf"\only<{_ranges(numbers)}>{{{command}}}"
         for (_, command), numbers in sorted(shown_on.items(), key=lambda each: each[0][0])
     ]
-    height = size_of(slides[0])[1]
+    width, height = size_of(slides[0])
+    if width > WIDEST_SLIDE and not whole:
+        width, commands = WIDEST_SLIDE, [*_windows(slides), *commands]
     tallest = rf"min(1, {FRAME_SHARE}*\textheight/{height:.1f})"
     lines = [
         r"% Slides by stepgrad, for the beamer class. They need \usepackage{tikz}.",
@@ -49,7 +56,7 @@ def frame(slides: Sequence[LaidOut], titles: Titles, equations: Sequence[str]) -
         r"  \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}",
         r"\begin{frame}",
         r"\centering",
-        *_environment(commands, slides[0], tallest),
+        *_environment(commands, slides[0], tallest, width),
         "",
         r"\begin{overlayarea}{\linewidth}{4.5em}",
         r"\centering\bigskip",
@@ -58,6 +65,23 @@ def frame(slides: Sequence[LaidOut], titles: Titles, equations: Sequence[str]) -
         r"\end{frame}",
     ]
     return "\n".join([*lines, ""])
+
+
+def _windows(slides: Sequence[LaidOut]) -> Iterator[str]:
+    """The part of the drawing that each slide shows, which follows the steps."""
+    width, height = size_of(slides[0])
+    start, bottom = map(float, slides[0]["bb"].split(",")[:2])
+    shown_from, left = defaultdict(list), start
+    for n, laid_out in enumerate(slides, 1):
+        for each in laid_out["objects"]:
+            if each.get("fillcolor") == LIGHT.now:
+                x = float(each["pos"].split(",")[0])
+                if not left + AROUND_THE_STEP <= x <= left + WIDEST_SLIDE - AROUND_THE_STEP:
+                    left = max(start, min(x - WIDEST_SLIDE / 2, start + width - WIDEST_SLIDE))
+        shown_from[left].append(n)
+    for left, numbers in shown_from.items():
+        corners = _point(left - 1, bottom - 1), _point(left + WIDEST_SLIDE - 1, bottom + height)
+        yield rf"\only<{_ranges(numbers)}>{{\clip {corners[0]} rectangle {corners[1]};}}"
 
 
 def _ranges(numbers: list[int]) -> str:
@@ -75,22 +99,25 @@ def size_of(laid_out: LaidOut) -> tuple[float, float]:
     return right - left + 2, top - bottom + 2
 
 
-def _environment(commands: list[str], laid_out: LaidOut, largest_scale: str) -> list[str]:
+def _environment(
+    commands: list[str], laid_out: LaidOut, largest_scale: str, width: float
+) -> list[str]:
     left, bottom, right, top = laid_out["bb"].split(",")
+    whole = rf"  \useasboundingbox ({left},{bottom}) rectangle ({right},{top});"
     used = dict.fromkeys(re.findall(r"(?<==)sg[a-z]+", "".join(commands)))
     colours = (
         rf"\definecolor{{{name}}}{{HTML}}{{{colour[1:].upper()}}}"
         for colour, name in _COLOURS.items()
         if name in used
     )
-    scale = rf"min({largest_scale}, \linewidth/{size_of(laid_out)[0]:.1f})"
+    scale = rf"min({largest_scale}, \linewidth/{width:.1f})"
     return [
         r"\begingroup",
         *(f"{line}%" for line in colours),
         rf"\pgfmathsetmacro{{\sgscale}}{{{scale}}}%",
-        r"\begin{tikzpicture}[x=1pt, y=1pt, scale=\sgscale, transform shape,",
+        r"\noindent\begin{tikzpicture}[x=1pt, y=1pt, scale=\sgscale, transform shape,",
         r"    every node/.style={inner sep=0pt, font=\sffamily\fontsize{10}{12}\selectfont}]",
-        rf"  \useasboundingbox ({left},{bottom}) rectangle ({right},{top});",
+        *[whole] * (width == size_of(laid_out)[0]),
         *(f"  {command}" for command in commands),
         r"\end{tikzpicture}%",
         r"\endgroup",

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import itertools
 import re
+import unicodedata
 
 from autograd.analysis import maths
 from autograd.analysis.formatting import printable
 from autograd.analysis.maths import ATOM, NEGATIVE, POWER, PRODUCT, SUM, Maths
 from autograd.analysis.symbols import ACCENTS, GREEK, Symbol, symbol_of
 
+_CAPITALS = "ALPHA BETA EPSILON ZETA ETA IOTA KAPPA MU NU OMICRON RHO TAU CHI"
+_LOOKALIKES = {f"CAPITAL LETTER {name}": x for name, x in zip(_CAPITALS.split(), "ABEZHIKMNOPTX")}
+_LOOKALIKES["SMALL LETTER OMICRON"] = "o"
 _GREEK = {letter: f"\\{name}" for name, letter in GREEK.items()}
 _GREEK |= {"ε": r"\varepsilon", "φ": r"\varphi", "ϵ": r"\epsilon", "ϕ": r"\phi"}
+_GREEK |= {"ς": r"\varsigma", "ϑ": r"\vartheta", "ϱ": r"\varrho", "ϖ": r"\varpi", "ℓ": r"\ell"}
+_GREEK |= {"Υ": r"\Upsilon", "∇": r"\nabla", "µ": r"\mu"}
+# TeX has no commands for the Greek letters that look like Latin ones.
+_GREEK |= {unicodedata.lookup(f"GREEK {name}"): latin for name, latin in _LOOKALIKES.items()}
 _SIGNS = {"·": r"\cdot", "×": r"\times", "−": "-", "≤": r"\le", "+=": r"\mathrel{+}="}
 # How each character that is not a Latin letter or a digit stays itself among mathematics.
 _CHARACTERS = (
@@ -175,7 +183,11 @@ def _product(factors: tuple[Maths, ...], sign: str, first_needs: int = NEGATIVE)
         has_word = _WORD.match(right) or (_WORD.search(left) and not left.endswith(")"))
         is_number = re.match(r"\(?-?(\d|\\infty)[^a-z()]*(\\times[^a-z()]*)?\)?$|\d|\\frac", right)
         needs_sign = (
-            has_word or is_number or left == right or r"\partial" in left or "dots" in left + right
+            has_word
+            or is_number
+            or right.startswith(left)
+            or r"\partial" in left
+            or "dots" in left + right
         )
         is_call = re.match(r"\\mathop|\\operatorname", right) or left.endswith(")")
         whole += (sign if needs_sign else r" \, " if is_call else " ") + right

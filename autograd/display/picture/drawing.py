@@ -85,7 +85,7 @@ def draw_graph(
     picture, centre = chosen_picture(graph, expand, around)
     drawing = render(graph, picture, gradients._replace(focus=centre))
     cards = (item.members[0] for item in picture.items if item.kind == "node")
-    drawing.titles = card_titles(picture, titles_for(graph, cards))
+    drawing.titles = card_titles(graph, picture, titles_for(graph, cards))
     return drawing
 
 

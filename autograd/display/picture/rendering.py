@@ -15,7 +15,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.maths import Maths
 from autograd.analysis.notation import sides
 from autograd.analysis.wiring import Edge
-from autograd.display.latex.writing import latex
+from autograd.display.latex.writing import by_itself, latex
 from autograd.display.palette import LIGHT
 from autograd.display.picture.arrangement import STYLE, add_arrow, add_boxes, arrows, blank_drawing
 from autograd.display.picture.captions import Caption, caption
@@ -95,10 +95,14 @@ def render(graph: Graph, picture: Picture, shown: Shown) -> Drawing:
     return drawing
 
 
-def card_titles(picture: Picture, symbols: Mapping[int, Maths]) -> dict[str, str]:
-    """For TikZ: each node's symbol, by its name in DOT."""
-    cards = ((n, item) for n, item in enumerate(picture.items) if item.kind == "node")
-    return {f"n{n}": latex(symbols[item.members[0]]) for n, item in cards}
+def card_titles(graph: Graph, picture: Picture, symbols: Mapping[int, Maths]) -> dict[str, str]:
+    """For TikZ: each node's symbol, by its name in DOT. A name that a box shortens stays so."""
+    titles = {}
+    for n, item in enumerate(picture.items):
+        if item.kind == "node":
+            i, title = item.members[0], caption(graph, item).title
+            titles[f"n{n}"] = latex(symbols[i] if title == graph.names[i] else by_itself(title))
+    return titles
 
 
 def has_rules(graph: Graph) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from autograd.analysis.formatting import number
 from autograd.analysis.graph import Graph
 from autograd.analysis.maths import TEXT, Maths, write
 from autograd.analysis.steps import Sweep
+from autograd.analysis.structure.network import Neuron
 from autograd.display.latex import tikz, writing
 from autograd.display.latex.naming import renamed, titles_for
 from autograd.display.picture.columns import columns_of
@@ -64,8 +66,9 @@ class Deck(NamedTuple):
             parts = [writing.latex(renamed(equation, self.graph, symbols))] if equation else []
             parts += [writing.text(f"({x})" if equation else x, "mathsf") for x in remarks]
             equations.append(r" \quad ".join(parts))
-        titles = card_titles(self.picture, symbols) if self.picture else {}
-        return tikz.frame([each.laid_out() for each in self.drawings], titles, equations)
+        titles = card_titles(self.graph, self.picture, symbols) if self.picture else {}
+        laid_out = [each.laid_out() for each in self.drawings]
+        return tikz.frame(laid_out, titles, equations, whole=not self.picture)
 
 
 def _in_two_lines(caption: Caption) -> tuple[str, str]:
@@ -137,7 +140,8 @@ def network_slides(graph: Graph, grads: Sequence[float]) -> Deck:
     s, w, x, b, threshold, delta = map(maths.name, "swxbθδ")
     weighted = Maths("call", "Σ", (Maths("product", "·", (w, x)),))
     forward, backward = [], []
-    for layer, column in zip(network.layers, columns_of(graph, network).columns[1:]):
+    columns = columns_of(graph, network).columns[1:]
+    for layer, after, column in zip(network.layers, [*network.layers[1:], []], columns):
         signs = {
             neuron.fired[0].bias_sign
             for neuron in layer
@@ -148,9 +152,12 @@ def network_slides(graph: Graph, grads: Sequence[float]) -> Deck:
         output = [f"the output is {column.function}(s)"] * bool(column.function)
         forward.append(Caption(Maths("equation", "=", (s, total)), output))
         by_sum = Maths("partial", "", (notation.symbol(graph, graph.root), s))
-        backward.append(
-            Caption(Maths("equation", "=", (delta, by_sum)), ["each weight gets δ · x"])
-        )
+        sides = [delta, by_sum]
+        if column.function and _feeds_only(graph, layer, after, grads):
+            passed_back = Maths("call", "Σ", (Maths("product", "·", (w, maths.name("next δ"))),))
+            slope = Maths("call", f"{column.function}′", (s,))
+            sides.append(Maths("product", "·", (slope, passed_back)))
+        backward.append(Caption(Maths("equation", "=", tuple(sides)), ["each weight gets δ · x"]))
     loss = notation.symbol(graph, graph.root), maths.number(graph.values[graph.root].data)
     captions = [
         Caption(remarks=["The inputs and the weights have their values."]),
@@ -160,3 +167,15 @@ def network_slides(graph: Graph, grads: Sequence[float]) -> Deck:
     ]
     drawings = [draw_network(graph, Shown(grads), step) for step in range(len(captions))]
     return Deck(graph, drawings, captions)
+
+
+def _feeds_only(
+    graph: Graph, layer: list[Neuron], after: list[Neuron], grads: Sequence[float]
+) -> bool:
+    """Whether all of a layer's gradient comes from the next one, for the sample on show."""
+    later = [(neuron, firing) for neuron in after if (firing := neuron.firings[0])]
+    for k, neuron in enumerate(layer):
+        passed = sum(graph.values[each.weights[k]].data * grads[at.s] for each, at in later)
+        if not (later and neuron.firings[0] and math.isclose(passed, grads[neuron.firings[0].out])):
+            return False
+    return True
