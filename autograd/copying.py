@@ -16,7 +16,7 @@ from autograd.ops import Op
 from autograd.origin import origin_fields
 
 Node = Any  # a Value: engine.py imports this file
-_NOT_COPIED = ("_cut", "_closure", "_gradient_of")  # they lead to nodes outside the graph
+_NOT_COPIED = ("_cut", "_closure", "_gradient_of", "_home")  # they lead to nodes outside the graph
 
 
 class _Listing(list[Node]):

@@ -8,15 +8,17 @@ from typing import Any, Protocol, overload
 
 from autograd import ops
 from autograd.engine import Value, apply, literal
-from autograd.interop.arrays import is_sequence
+from autograd.interop.arrays import is_array, is_sequence
 from autograd.interop.floats import as_float, is_number
 from autograd.support.requirements import require
 
 Scalar = Value | float
 
 
-def call(op: Any, *operands: Scalar) -> Any:
-    """A node if any operand is one, else a float."""
+def call(op: Any, *operands: Any) -> Any:
+    """A node if any operand is one, else a float. On an array of `Value`s, an array."""
+    if op.formula and (arrays := list(filter(is_array, operands))):
+        return arrays[0].entrywise(op, *operands)
     for operand in operands:
         if isinstance(operand, Value):
             return apply(op, tuple([v if isinstance(v, Value) else literal(v) for v in operands]))

@@ -13,7 +13,8 @@ from typing import Any
 from autograd.calculus import as_value, backward_graph, forward_graph
 from autograd.engine import Value, topological_order
 from autograd.functions import Scalar, total
-from autograd.interop.arrays import flatten, shaped
+from autograd.interop.arrays import flatten
+from autograd.interop.forms import Collection, in_form, numbers_in
 from autograd.origin import is_older
 
 
@@ -21,11 +22,11 @@ class _Run:
     """One call of `f` at `x`, on inputs of its own."""
 
     def __init__(self, f: Callable[[Any], Any], x: Any, detach: bool) -> None:
-        items, self.input_shape = flatten(x, "the argument")
+        items, self.input_shape = numbers_in(x, "the argument")
         start = Value(0.0)  # any node that is older than this one comes from outside the call
         # A Value is copied with `+`, so that f's other uses of it do not count as uses of x.
         self.inputs = [+item if isinstance(item, Value) else Value(item) for item in items]
-        result = f(shaped(self.inputs, self.input_shape, object))
+        result = f(in_form(iter(self.inputs), self.input_shape, are_values=True))
         outputs, self.output_shape = flatten(result, "the function's result")
         self.outputs = [as_value(output) for output in outputs]
 
@@ -34,7 +35,7 @@ class _Run:
         )
         self._detach = detach
 
-    def result(self, items: Sequence[Scalar], shape: tuple[int, ...]) -> Any:
+    def result(self, items: Sequence[Scalar], form: Any) -> Any:
         nodes = [as_value(item) for item in items]
         keeps_graph = self.uses_outside_values
         if keeps_graph and self._detach:
@@ -42,9 +43,7 @@ class _Run:
             # because it must still be worked out for each sample.
             nodes = [node.detach() for node in nodes]
             keeps_graph = any(node.operands for node in nodes)
-        if keeps_graph:
-            return shaped(nodes, shape, object)
-        return shaped([node.data for node in nodes], shape, float)
+        return in_form(iter(nodes if keeps_graph else [v.data for v in nodes]), form, keeps_graph)
 
     def gradient(self, caller: str) -> list[Scalar]:
         if self.output_shape:
@@ -56,6 +55,11 @@ class _Run:
 
     def derivatives_of(self, rows: Sequence[Scalar], shape: tuple[int, ...]) -> Any:
         """The derivative of each of these, which are laid out in `shape`, by each input."""
+        if isinstance(self.input_shape, Collection):
+            raise TypeError(
+                "jacobian and hessian take one array, and not a collection of them. Join the "
+                "arrays into one, or use grad"
+            )
         entries = [each for row in rows for each in backward_graph(as_value(row), self.inputs)]
         return self.result(entries, shape + self.input_shape)
 
@@ -63,7 +67,8 @@ class _Run:
 def grad(f: Callable[..., Any], *, detach: bool = False) -> Callable[..., Any]:
     """The gradient of `f`, which takes a number or a sequence and returns one number.
 
-    Further arguments are passed on to `f`. The result is a float or a NumPy array.
+    Further arguments are passed on to `f`. The result is a float or a NumPy array. For a dict, a
+    list or a tuple of arrays, it has the same form.
 
     >>> grad(grad(lambda x: x**3))(2.0)
     12.0
@@ -127,7 +132,7 @@ def jvp(
     >>> jvp(lambda p: p[0] * p[1], [3, 5], [1, 0])
     (15.0, 5.0)
     """
-    seeds, shape = flatten(direction, "the direction")
+    seeds, shape = numbers_in(direction, "the direction")
     run = _Run(f, x, detach)
     if shape != run.input_shape:
         raise ValueError(f"the direction must have x's shape, {run.input_shape}, got {shape}")

@@ -4,11 +4,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from common import duration, moons, moons_loss, seconds, table
 from playwright.sync_api import sync_playwright
 
-from autograd import Value, tanh, view
-from nn import MLP
+from autograd import Value, array, tanh, view
+from nn import MLP, cross_entropy
 
 # Each press is timed up to the end of the layout that it causes.
 SLOWEST_STEP = """() => Math.max(...[0.05, 0.3, 0.6, 0.99].flatMap((share) => {
@@ -30,7 +31,8 @@ EDITS = """() => {
     document.querySelector(".weight").dispatchEvent(new MouseEvent("click"));
     document.getElementById("close-why").click();
   }
-  const field = document.querySelector("#fields input[type=number]");
+  document.querySelector(".leaf .grid")?.dispatchEvent(new MouseEvent("click"));
+  const field = document.querySelector("#fields input.number");
   return Array.from({ length: 100 }, (_, n) => {
     const start = performance.now();
     field.value = (n - 50) / 40;
@@ -48,6 +50,12 @@ def recurrence(steps):
     return h
 
 
+def layer():
+    rng = np.random.default_rng(0)
+    X, W = array(rng.normal(size=(32, 64))), array(rng.normal(size=(64, 10)))
+    return cross_entropy(X @ W, rng.integers(10, size=32))
+
+
 def main():
     w1, x1, w2, x2, b = map(Value, [-3, 2, 1, 0.5, 6.38])
     model = MLP(2, [16, 16, 1], seed=0)
@@ -56,6 +64,7 @@ def main():
         "200 nodes (an edit in 16 ms)": lambda: recurrence(66),
         "two moons (1.5 s, 1.5 MB, 50 ms, 100 ms)": lambda: moons_loss(model, *moons()),
         "two moons, 1,000 samples": lambda: moons_loss(model, *moons(1000)),
+        "32×64 by 64×10 with softmax (3 s, 1 MB)": layer,
     }
     rows = []
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

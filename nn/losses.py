@@ -18,7 +18,7 @@ from autograd.functions import (
     take,
     total,
 )
-from autograd.interop.arrays import is_sequence
+from autograd.interop.arrays import is_array, is_sequence
 from autograd.interop.floats import as_float
 from autograd.support.detached import note_no_loss
 from autograd.support.requirements import require
@@ -30,6 +30,8 @@ def mse(output: Any, target: Any) -> Any:
     >>> mse([1.0, 2.0], [0.0, 0.0])
     2.5
     """
+    if is_array(output) and output.shape == getattr(target, "shape", None):
+        return ((output - target) ** 2).mean()
     return _mean([(o - t) ** 2 for o, t in _pairs(output, target)])
 
 
@@ -79,6 +81,8 @@ def cross_entropy(output: Any, target: Any) -> Any:
     >>> cross_entropy([0.0, 800.0], 0)
     800.0
     """
+    if is_array(output):
+        return output.cross_entropy(target, lambda logits: cross_entropy(logits, target))
     output = _items(output)
     if any(map(is_sequence, output)):
         places = _matched(output, _items(target), "A sequence needs a target at each place")
@@ -101,12 +105,14 @@ def cross_entropy(output: Any, target: Any) -> Any:
     return normaliser - take(shifted, index)
 
 
-def softmax(logits: Iterable[Scalar]) -> list[Any]:
-    """Logits as probabilities.
+def softmax(logits: Any) -> Any:
+    """Logits as probabilities. An array of `Value`s gives an array, row by row.
 
     >>> softmax([1000.0, 1000.0])
     [0.5, 0.5]
     """
+    if is_array(logits):
+        return logits.softmax()
     powers = [exp(z) for z in _shifted(_as_list(logits))]
     whole = total(powers)
     return [power / whole for power in powers]

@@ -52,7 +52,8 @@ class Neuron(Module):
     def __call__(self, x: Any) -> Value:
         x = _inputs(x)
         if len(x) != len(self.w):
-            raise ValueError(f"this neuron takes {len(self.w)} inputs, got {len(x)}")
+            batch = ". For a whole batch, use nn.predict(model, X)" * (len(self.w) == 1)
+            raise ValueError(f"this neuron takes {len(self.w)} inputs, got {len(x)}{batch}")
         return self._activate(dot(self.w, x, self.b))
 
     def _activate(self, s: Value) -> Value:
@@ -193,10 +194,11 @@ def _inputs(x: Any) -> _Inputs:
 
 
 def _number(item: Any) -> Value:
-    if type(item) is list:
+    if type(item) is list or (is_sequence(item) and len(item) != 1):
         raise ValueError(
-            "a neuron takes one list of numbers, got a list of lists. Flatten each sample into "
-            "one row, or call the layer on each item of the sequence"
+            "a neuron takes one list of numbers, got a list of lists. For a whole batch, use "
+            "nn.predict(model, X), or call the model on each row. Within one sample, flatten it "
+            "into one row, or call the layer on each item of the sequence"
         )
     return literal(item)
 

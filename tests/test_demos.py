@@ -213,6 +213,12 @@ def with_plain_sigmoid():
     return engine
 
 
+def test_the_matrix_rules(lesson):
+    it = lesson("13_matrices")
+    assert it.one_entry == it.W.grad[0, 1] == 14 and (it.by_rule == it.W.grad).all()
+    assert (it.summed == it.b.grad).all() and it.p_less_y == pytest.approx(it.z.grad)
+
+
 def breadth_first(root):
     order, seen = [root], {root}
     for node in order:
@@ -256,6 +262,7 @@ MISTAKES = {
     ],
     "11_your_own_engine": [with_plain_sigmoid(), breadth_first],
     "12_characters": [[5, 0, 1], 0.5 * 10, lambda h, new, gate: h + gate * new],
+    "13_matrices": [lambda W, dY: dY @ W, lambda X, dY: dY * X, [0.5, 0.3, -0.8]],
 }
 EXERCISES = [(name, n + 1) for name in LESSONS for n in range(len(MISTAKES[name]))]
 

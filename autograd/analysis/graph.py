@@ -8,9 +8,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograd.analysis import gradient_names, names
+from autograd.analysis.arrays.cards import MOST_CARDS, Card, cards_of
+from autograd.analysis.arrays.naming import entry_stems, named
 from autograd.analysis.structure import Structure
 from autograd.analysis.wiring import Wiring
 from autograd.capture.engines.mirror import is_node
+from autograd.interop.arrays import is_array
 from autograd.origin import Position, Scope
 from autograd.support.gradient_notes import gradient_note
 from autograd.support.parameters import is_parameter
@@ -62,7 +65,59 @@ class Graph(Wiring):
 
     @cached_property
     def _plain_stems(self) -> list[str]:
-        return names.stems(self)
+        stems = names.stems(self)
+        for i, stem in entry_stems(self._cards).items():
+            stems[i] = str(self.values[i].label) or stem
+        return stems
+
+    @cached_property
+    def _cards(self) -> list[Card]:
+        return named(self, cards_of(self))
+
+    @cached_property
+    def arrays(self) -> list[Card]:
+        """A card for each array, and each number beside them. Empty if no array call made it."""
+        for card in self._cards:
+            if not card.shape and (i := card.nodes[0]) is not None:
+                card.name = self.names[i]
+        return self._cards
+
+    def required_arrays(self) -> list[Card]:
+        if not self.arrays:
+            raise ValueError(
+                f"this graph cannot be shown by array: that takes from 1 to {MOST_CARDS} calls on "
+                "arrays of Values. Make its leaves with array(), or look at it by scalar"
+            )
+        return self.arrays
+
+    def is_shown_by_array(self, by: str | None, needs_scalars: bool = False) -> bool:
+        """`by` is what the user asked for. Without it, a graph that has arrays is shown by them."""
+        if by not in (None, "array", "scalar"):
+            raise ValueError(f'by must be "array" or "scalar", got {by!r:.60}')
+        if by == "array" and needs_scalars:
+            raise ValueError(
+                "forward mode, a network and a part of a graph are shown by scalar. Leave out by"
+            )
+        if by == "array":
+            return bool(self.required_arrays())
+        return by is None and not needs_scalars and bool(self.arrays)
+
+    def array_for(self, wanted: Any) -> Card | None:
+        """The card of an array, given itself or its name. None for a node or a node's name."""
+        if isinstance(wanted, str):
+            return next(
+                (x for x in self.arrays if x.shape and _plain(x.name) == _plain(wanted)), None
+            )
+        if not is_array(wanted):
+            return None
+        entries = wanted.shape, tuple(wanted.flat)
+        for card in self.required_arrays():
+            if (card.shape, card.entries) == entries:
+                return card
+        raise ValueError(
+            "that array is not one of this graph's. Give a whole array that the root depends on, "
+            "or one entry"
+        )
 
     @cached_property
     def gradients(self) -> dict[int, tuple[str, ...]]:
@@ -129,6 +184,10 @@ class Graph(Wiring):
 
     def find(self, wanted: Any) -> int | None:
         """The number of a node, given itself or its name. None for a node of some other graph."""
+        if is_array(wanted) or (isinstance(wanted, str) and self.array_for(wanted)):
+            raise ValueError(
+                "that is a whole array, and one number is needed. Give an entry, as in W[0,1]"
+            )
         if not isinstance(wanted, str):
             if not (self.mirror.reader.is_node(wanted) or is_node(wanted)):
                 raise TypeError(f"expected a node or a node's name, got {wanted!r:.60}")
@@ -180,5 +239,8 @@ class Graph(Wiring):
 
 
 def _plain(name: str) -> str:
-    """Without spaces, and without the quotes that a shell takes out of `state["wte"]`."""
-    return name.replace(" ", "").replace('"', "").replace("'", "")
+    """Without spaces, and without the quotes that a shell takes out of `state["wte"]`.
+
+    `W[0,1]` is spelled as `W[0][1]`.
+    """
+    return name.replace(" ", "").replace('"', "").replace("'", "").replace(",", "][")

@@ -24,7 +24,7 @@ TYPED_DIGITS = 6  # a constant with no more digits than this was typed as a deci
 
 Kind = Literal[
     "name", "number", "gap", "dots", "call", "test", "sum", "negative", "product", "fraction",
-    "power", "partial", "attribute", "equation", "symbol",
+    "power", "partial", "attribute", "equation", "symbol", "code",
 ]  # fmt: skip
 
 
@@ -32,7 +32,8 @@ class Maths(NamedTuple):
     """`text` is a name, a number's digits, a gap's slot, a function, or the sign between parts.
 
     The parts of a `partial` are what is differentiated, and then each variable in turn. An
-    `equation` has its own sign after the first side, and = after the others.
+    `equation` has its own sign after the first side, and = after the others. `code` is text
+    that stands as it is, and its one part is the same in LaTeX.
     """
 
     kind: Kind
@@ -236,7 +237,7 @@ def _bare(maths: Maths, way: Notation) -> str:
         )
 
     match kind:
-        case "name":
+        case "name" | "code":
             return way.name(text)
         case "number":
             return way.number(text)

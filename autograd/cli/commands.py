@@ -25,11 +25,13 @@ from autograd.diagnosis.passes import engine
 from autograd.display.debugger.prompt import Debugger
 from autograd.display.latex.rows import Latex
 from autograd.display.page import Page, open_in_browser
-from autograd.display.picture.drawing import chosen_picture, draw_graph, results_of
-from autograd.display.picture.slides import network_slides, slides
+from autograd.display.picture.array_slides import array_slides
+from autograd.display.picture.drawing import chosen_picture, draw_by_array, draw_graph, results_of
+from autograd.display.picture.slides import Deck, network_slides, slides
+from autograd.display.text.array_steps import beside, matrix_text
 from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
-from autograd.display.text.steps import Steps, engine_notice
+from autograd.display.text.steps import Steps, engine_notice, steps_by_array
 from autograd.display.text.terminal import show
 from autograd.support.files import write_files
 
@@ -41,11 +43,13 @@ def draw(subject: Subject, arguments: Namespace) -> Output:
     """print the value and the gradients, and write a picture of the graph"""
     graph, file = subject.graph, arguments.output
     record, part = _sweep(subject, arguments), (arguments.expand, arguments.around)
-    drawing, deck = draw_graph(graph, results_of(record), *part, arguments.network), None
-    if arguments.steps and arguments.network:
-        deck = network_slides(graph, record.derivatives)
-    elif arguments.steps:
-        deck = slides(record, chosen_picture(graph, *part)[0])
+    needs_scalars = bool(arguments.network or record.is_forward or any(part))
+    if graph.is_shown_by_array(arguments.by, needs_scalars):
+        drawing = draw_by_array(graph, results_of(record))
+        deck = array_slides(subject.record) if arguments.steps else None
+    else:
+        drawing = draw_graph(graph, results_of(record), *part, arguments.network)
+        deck = _scalar_slides(record, arguments) if arguments.steps else None
     gradients = list(_gradient_lines(subject))
 
     def output() -> int:
@@ -58,10 +62,16 @@ def draw(subject: Subject, arguments: Namespace) -> Output:
     return output
 
 
+def _scalar_slides(record: Sweep, arguments: Namespace) -> Deck:
+    if arguments.network:
+        return network_slides(record.graph, record.derivatives)
+    return slides(record, chosen_picture(record.graph, arguments.expand, arguments.around)[0])
+
+
 def view(subject: Subject, arguments: Namespace) -> Output:
     """make a web page that plays the forward and backward pass"""
     tangent = subject.node(arguments.tangent)
-    page = Page(subject.graph, arguments.quiz, arguments.forward, tangent=tangent)
+    page = Page(subject.graph, arguments.quiz, arguments.forward, tangent=tangent, by=arguments.by)
     gradients = [] if arguments.quiz else list(_gradient_lines(subject))
 
     def output() -> int:
@@ -78,10 +88,16 @@ def explain(subject: Subject, arguments: Namespace) -> Output:
     """show a gradient as a sum over paths, or by forward mode"""
     if arguments.json and arguments.latex:
         raise ValueError("--json and --latex each print the whole result, so give only one")
+    by_array = subject.graph.is_shown_by_array(arguments.by, arguments.tangent is not None)
     if arguments.tangent is not None:
         return _explain_forward(subject, arguments)
     record, graph, gradients = subject.record, subject.graph, _gradients(subject)
-    names = arguments.wrt or list(gradients)
+    # An array gets its matrix rules, and an entry or a single number its paths.
+    arrays = {n: card for n in arguments.wrt or () if (card := graph.array_for(n.strip()))}
+    by_rules = {n: steps_by_array(record, card) for n, card in arrays.items()}
+    if by_array and not arguments.wrt:
+        by_rules = {"": steps_by_array(record)}
+    names = [n for n in arguments.wrt or ([] if by_array else gradients) if n not in arrays]
     if not arguments.wrt and len(names) > MOST_EXPLAINED:
         names = _largest(gradients, 1)
     found = {n: Explanation(record, subject.node(n), arguments.top, notice=False) for n in names}
@@ -106,14 +122,24 @@ def explain(subject: Subject, arguments: Namespace) -> Output:
             for name, why in found.items()
         }
         value = graph.values[graph.root].data
-        report = {"value": value, "gradients": gradients, "explanations": explanations}
+        explanations |= {
+            name or "all": {
+                "grad": steps.grad.tolist() if name else None,
+                "rules": [step.rule for step in steps],
+                "latex": steps.latex(),
+            }
+            for name, steps in by_rules.items()
+        }
+        singles, matrices = _by_array(subject, gradients)
+        nested = singles | {name: each.tolist() for name, each in matrices.items()}
+        report = {"value": value, "gradients": nested, "explanations": explanations}
         report["where"] = _where(graph)
         report |= _engines_faults(subject)
         return lambda: _print_report(report, subject)
     if arguments.latex:
-        return _printing_latex([why.latex() for why in found.values()], subject)
-    lines = [*_gradient_lines(subject), *(f"\n{why}" for why in found.values())]
-    if not arguments.wrt and len(found) < len(gradients):
+        return _printing_latex([why.latex() for why in (by_rules | found).values()], subject)
+    lines = [*_gradient_lines(subject), *(f"\n{why}" for why in (by_rules | found).values())]
+    if not (arguments.wrt or by_array) and len(found) < len(gradients):
         lines.append("\nThat is the largest gradient. Choose another with --wrt NAME.")
     return lambda: _show_all(lines)
 
@@ -206,6 +232,16 @@ def _gradients(subject: Subject) -> dict[str, float]:
     return {name: by_node.get(id(leaf), 0.0) for name, leaf in subject.variables.items()}
 
 
+def _by_array(
+    subject: Subject, gradients: dict[str, float]
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """The gradients by single numbers, and those by whole arrays."""
+    cards = [card for card in subject.graph.arrays if card.kind == "leaves" and card.shape]
+    entries = {id(entry) for card in cards for entry in card.entries}
+    singles = {n: x for n, x in gradients.items() if id(subject.variables[n]) not in entries}
+    return singles, {card.name: card.picked(subject.record.grads) for card in cards}
+
+
 def _where(graph: Graph) -> dict[str, str]:
     return {graph.keys[i]: graph.where[i] for i in sorted(graph.where, key=graph.born.__getitem__)}
 
@@ -215,7 +251,7 @@ def _largest(gradients: dict[str, float], most: int) -> list[str]:
 
 
 def _gradient_lines(subject: Subject) -> Iterator[str]:
-    graph, gradients = subject.graph, _gradients(subject)
+    graph, (gradients, matrices) = subject.graph, _by_array(subject, _gradients(subject))
     cut = subject.script and len(gradients) > MOST_GRADIENTS
     in_graph = dict(zip(map(id, graph.nodes), graph.names))
     root = printable(graph.names[graph.root])
@@ -234,8 +270,12 @@ def _gradient_lines(subject: Subject) -> Iterator[str]:
                 number(gradients[name], 10) + remark,
             )
         )
+    for name, each in matrices.items():
+        rows.append(
+            (write(notation.derivative(graph, graph.root, name), TEXT), matrix_text(each, 6))
+        )
     widest = max(cell_len(left) for left, _ in rows)
     for left, right in rows:
-        yield f"{left}{' ' * (widest - cell_len(left))} = {right}"
+        yield beside(f"{left}{' ' * (widest - cell_len(left))} = ", right)
     if cut:
         yield f"… and {count(len(gradients) - MOST_GRADIENTS, 'other gradient')}"

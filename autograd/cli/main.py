@@ -22,6 +22,7 @@ from autograd.support.version import VERSION
 SECONDS_IN_A_DAY = 86_400  # the longest time limit, since a timer overflows on a huge one
 _NAMES_HELP = "the column of the class list that has the names, if that is unclear"
 _OF_HELP = "make the gradient by this variable the root, for second derivatives"
+_BY_HELP = "show a graph of arrays one array at a time (the default), or by its scalars"
 _TANGENT_HELP = "use forward mode, from this variable"
 
 
@@ -100,6 +101,8 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--of", action="append", default=[], metavar="NAME", help=_OF_HELP)
         if action is not commands.diagnose:
             sub.add_argument("--tangent", metavar="NAME", help=_TANGENT_HELP)
+        if action not in (commands.diagnose, commands.debug):
+            sub.add_argument("--by", choices=("array", "scalar"), help=_BY_HELP)
         return sub.add_argument
 
     option = command(commands.view)

@@ -40,7 +40,11 @@ class Subject:
 
     def node(self, name: str | None) -> Any:
         """A variable's node. Any other name is left for the graph to look up."""
-        return None if name is None else self.variables.get(name.strip(), name.strip())
+        return (
+            None
+            if name is None
+            else self.variables.get(name.strip().replace(",", "]["), name.strip())
+        )
 
     def differentiated(self, names: Sequence[str], limit: Limit | None = None) -> Subject:
         """The gradient by each of these in turn, as the new root."""
@@ -70,8 +74,7 @@ def apply_to_subject(action: Action, arguments: Namespace) -> int:
     if arguments.call or arguments.on_nan:
         raise ValueError("--call and --on-nan are for scripts, whose names end in .py or .ipynb")
     formula = read_formula(text, arguments.values)
-    variables = {leaf.label: leaf for leaf in formula.variables.values()}
-    subject = Subject(Graph(formula.root), variables)
+    subject = Subject(Graph(formula.root), formula.leaves)
     return action(subject.differentiated(arguments.of, arguments.limit), arguments)()
 
 

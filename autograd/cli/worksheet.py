@@ -30,7 +30,9 @@ def worksheet(arguments: Namespace) -> int:
         raise ValueError('a worksheet takes a formula, such as "tanh(w*x + b)", and not a script')
     students, remarks = _students(arguments.students.strip(), arguments.names.strip())
     formula = read_formula(arguments.formula.strip(), arguments.values, ranges=True)
-    variables = {leaf.label: leaf for leaf in formula.variables.values()}
+    variables = formula.leaves
+    if len(variables) != len(formula.variables):
+        raise ValueError("a worksheet takes single numbers, and no matrix")
     subject = Subject(Graph(formula.root), variables)
     for name, leaf in variables.items():
         if subject.graph.find(leaf) is None:

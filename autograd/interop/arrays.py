@@ -1,7 +1,8 @@
-"""A number, a list or an array as a flat list, and back. NumPy loads only if it is needed."""
+"""A number, a list or an array as a flat list. NumPy loads only if it is needed."""
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -14,6 +15,11 @@ def is_sequence(thing: Any) -> bool:
     if isinstance(thing, (Value, float, int, str, set, Mapping)):
         return False
     return isinstance(thing, Iterable) and getattr(thing, "ndim", 1) > 0
+
+
+def is_array(thing: object) -> bool:
+    """Whether it is one of our arrays of `Value`s. Asking this does not load NumPy."""
+    return type(thing).__module__ == "autograd.arrays.array"
 
 
 def flatten(thing: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:
@@ -29,9 +35,10 @@ def flatten(thing: Any, what: str) -> tuple[list[Any], tuple[int, ...]]:
     return items, shape
 
 
-def shaped(items: list[Any], shape: tuple[int, ...], dtype: type) -> Any:
-    if not shape:
-        return items[0]
-    import numpy as np
+def _in_a_numpy_call(_: Value, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+    """NumPy asks this when it meets a `Value`. Only then is our code for arrays loaded."""
+    arrays = importlib.import_module("autograd.arrays.array")
+    return arrays.with_a_value(ufunc, method, inputs, options)
 
-    return np.array(items, dtype=dtype).reshape(shape)
+
+Value.__array_ufunc__ = _in_a_numpy_call  # type: ignore[attr-defined]

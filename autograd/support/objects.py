@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
+_ARRAYS = (("numpy", "ndarray"), ("autograd.arrays.array", "Array"))
+
 
 def attributes_of(thing: object) -> dict[str, Any]:
     """What it stores in its slots and its dictionary, past any `__getattr__`."""
@@ -38,7 +40,7 @@ def items_of(thing: Any) -> Iterable[tuple[Any, Any]]:
     for kind in (list, tuple, deque, set, frozenset):
         if issubclass(cls, kind):
             return enumerate(kind.__iter__(thing))
-    is_array = cls.__module__ == "numpy" and cls.__name__ == "ndarray"
+    is_array = (cls.__module__, cls.__name__) in _ARRAYS
     return enumerate(thing) if is_array and thing.ndim and thing.dtype.kind == "O" else ()
 
 

@@ -42,6 +42,7 @@ from autograd.transforms import grad, hessian, jacobian, jvp
 # These need NumPy, Graphviz or Rich, so they load on first use.
 _LAZY = {
     "Dialect": "autograd.capture.engines.dialect",
+    "array": "autograd.arrays.array",
     "check": "autograd.display.text.check",
     "debug": "autograd.display.debugger.prompt",
     "diagnose": "autograd.display.text.findings",
@@ -55,6 +56,7 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from autograd.arrays.array import array
     from autograd.capture.engines.dialect import Dialect
     from autograd.compiler.jit import jit
     from autograd.display.debugger.prompt import debug
@@ -78,6 +80,7 @@ __all__ = [
     "Dialect",
     "Value",
     "acos",
+    "array",
     "asin",
     "atan",
     "check",

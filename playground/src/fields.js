@@ -17,6 +17,7 @@ export function showFields(fields, set) {
     parent.replaceChildren(...rows);
   [...shown.values()].forEach(({ input }, n) => {
     if (input !== document.activeElement) input.value = fields[n].text;
+    input.classList.toggle("matrix", input.value.includes("["));
     input.ariaInvalid = String(Boolean(fields[n].mistake));
   });
 }

@@ -30,7 +30,7 @@ import {
 
 const LARGEST_FILE = 50e6; // bytes. A notebook holds its pictures too
 const DIGITS = 7;
-const AT_THE_END = "#step=9999999"; // where every value and gradient is on show
+const AT_THE_END = "#step=9999999&array-step=9999999"; // where every value and gradient is on show
 
 /** The last result of each mode. @type {Partial<Record<import("./work.js").Mode, Answer>>} */
 const results = {};
@@ -83,11 +83,24 @@ function onTold(told) {
   const edits = new Map(told.edits.map(([label, x]) => [label, Number(x.toPrecision(DIGITS))]));
   const fields = (results.formula?.fields ?? []).map((field) => ({
     ...field,
-    text: String(edits.get(field.label) ?? field.text),
+    text: String(edits.get(field.label) ?? withEntries(field, edits)),
   }));
   if (following || byId("status").className) return;
   takeFields(fields);
   save();
+}
+
+/** A matrix's text, with the entries that were edited on the page. @param {import("./python.js").Field} field @param {Map<string, number>} edits */
+function withEntries({ label, text }, edits) {
+  const index = [0];
+  // A bracket or a comma moves the index, and anything between them is an entry.
+  return text.replace(/[[\],]|[^[\],\s][^[\],]*/g, (piece) => {
+    if (piece === "[") index.push(0);
+    else if (piece === "]") index.pop();
+    else if (piece === ",") index[index.length - 1]++;
+    else return String(edits.get(`${label}[${index.slice(1).join("][")}]`) ?? piece);
+    return piece;
+  });
 }
 
 /** @param {Partial<import("./work.js").Piece>} changes */
@@ -124,7 +137,7 @@ async function askFormula() {
   const answer = await python.ask({ job: "formula", text, values, quiz, forward });
   for (const field of answer.fields ?? []) {
     if (Object.hasOwn(typed, field.name)) field.text = typed[field.name];
-    field.mistake &&= causes[field.name] ?? field.mistake;
+    field.mistake &&= (field.text.includes("[") ? null : causes[field.name]) ?? field.mistake;
   }
   return answer;
 }

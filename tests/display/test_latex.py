@@ -6,14 +6,17 @@ import re
 import subprocess
 
 import micrograd.engine
+import numpy as np
 import pypdf
 import pytest
+from array_graphs import classifier
+from array_programs import CALLS, ours, weighted_sum
 from IPython.core.formatters import DisplayFormatter
 from latex_reader import Reader, equations
 from readback import AWKWARD, evaluate, random_formula
 
 import nn
-from autograd import Value, draw, explain, gradients, primitive, steps
+from autograd import Value, array, draw, explain, gradients, primitive, steps
 from autograd.cli.formula.reader import read_formula
 from autograd.cli.main import main
 from autograd.functions import call
@@ -215,6 +218,18 @@ def test_tex_compiles_drawings(compiled, tmp_path):
     files = [each.render(tmp_path / f"graph{n}.tex") for n, each in enumerate(drawings)]
     pages = compiled("article", "\\clearpage".join(rf"\noindent\input{{{file}}}" for file in files))
     assert "θ" in pages[0] and "relu" in pages[0] and "inputs" in pages[2]
+
+
+def test_tex_compiles_array_rules_their_drawing_and_their_slides(compiled, tmp_path):
+    a, b = map(array, np.random.default_rng(2).normal(size=(2, 3, 4)))
+    roots = [weighted_sum(ours(call, a, b) * 2) + a.sum() for call in CALLS[::4]]
+    samples = [steps(root, by="array").latex().displayed() for root in [classifier(), *roots]]
+    drawing = draw(classifier(2, 8, 3)).render(tmp_path / "graph.tex")
+    body = "\n\n".join([r"\allowdisplaybreaks\hfuzz=99pt", *samples, rf"\input{{{drawing}}}"])
+    assert "dW = X.T @ dZ".replace(" ", "") in "".join(compiled("article", body)[-1].split())
+    layer = "Y = X @ W; L = sum(Y^2)", "X=[[1,2],[3,4]]", "W=[[1],[-1]]"
+    main(["draw", *layer, "--steps", "-o", str(tmp_path / "frame.tex")])
+    assert ["12" in page for page in compiled("beamer", r"\input{frame}")] == [False] * 8 + [True]
 
 
 def test_a_beamer_frame_has_a_slide_and_an_equation_for_each_step(compiled, tmp_path):

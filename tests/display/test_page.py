@@ -1,15 +1,26 @@
 """The page, as it steps through the recorded numbers."""
 
 import os
+import re
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
 from pages import card, numbers, press, two_paths
 from playwright.sync_api import expect
 
 from autograd import Value, log, scope, tanh, total, view
+from autograd.display.page import assembly
 from nn import MLP
+
+
+def test_no_two_scripts_declare_one_name():
+    """They share one scope, in which a second function would replace the first in silence."""
+    scripts = (file.read_text("utf-8") for file in Path(assembly.__file__).parent.rglob("*.js"))
+    declared = re.findall(r"(?m)^(?:export )?(?:function|class|const|let) (\w+)", "".join(scripts))
+    assert len(declared) > 300 and [x for x, n in Counter(declared).items() if n > 1] == []
 
 
 def test_numbers_appear_and_vanish_with_the_steps(show):

@@ -12,6 +12,7 @@ import pytest
 from pages import page_of
 
 FORMULA = "z = theta*x1^(1/3) + 1e-8/x1; y_hat = sigmoid(z); L = (y_hat - 1)^2", "theta=0.5 x1=8"
+HAS_STARTED = "return Boolean(document.getElementById('counter')?.textContent)"
 # Goes through every step, and notes each part of an equation that is not where it belongs.
 MISPLACED = """
 const [faults, seen] = [[], new Set()];
@@ -76,4 +77,8 @@ def webkit(installed):
 @pytest.mark.parametrize("fragment", ["", "#step=0&forward-from=x1&present"])
 def test_fractions_powers_and_subscripts_are_laid_out(webkit, tmp_path, fragment):
     webkit("url", url=page_of(*FORMULA).save(tmp_path / "page.html").as_uri() + fragment)
+    for _ in range(100):  # the driver may answer before the page's script has run
+        if webkit("execute/sync", script=HAS_STARTED, args=[]):
+            break
+        time.sleep(0.1)
     assert webkit("execute/sync", script=MISPLACED, args=[]) == [[], ["mfrac", "msub", "msup"]]

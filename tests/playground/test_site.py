@@ -42,12 +42,23 @@ def test_the_graph_follows_the_formula_and_outlasts_a_mistake(visit):
     assert not fetched("numpy")
 
 
+def test_a_formula_with_matrices_gets_the_array_view_and_its_fields_follow_an_edit(visit):
+    page = visit()
+    type_(page, "L = sum(A @ B)")
+    expect(shown(page).locator("#step-title")).to_contain_text("dB = A.T @ ")
+    shown(page).get_by_role("button", name="A: its entries").first.click(position={"x": 5, "y": 5})
+    page.keyboard.type("7")
+    expect(page.get_by_label("A", exact=True)).to_have_value("[[7, 2], [3, 4]]")
+    page.get_by_label("B", exact=True).fill("[1, 2, 3]")
+    expect(page.locator("#status")).to_contain_text("cannot multiply the shapes")
+
+
 def test_a_quiz_and_its_progress_survive_a_reload(visit):
     page = visit()
     page.check("#quiz")
     expect(shown(page).locator("#progress")).to_contain_text("Question 1 of")
     type_(page, "y = x*x + w")
-    expect(shown(page).locator("#graph")).to_contain_text("x*x")
+    expect(shown(page).locator("#graph")).to_contain_text("x·x")
     expect(page.locator(".cm-content")).to_be_focused()
     shown(page).locator("#answer").fill("1")
     shown(page).locator("#check").click()

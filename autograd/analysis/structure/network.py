@@ -11,7 +11,7 @@ from autograd.analysis.structure.inputs import in_input_order
 from autograd.analysis.structure.neurons import Firing
 from autograd.analysis.wiring import Wiring
 from autograd.engine import Value
-from autograd.ops import ADD, DIV, LITERAL, LOG, TOTAL, factors
+from autograd.ops import ADD, DIV, DOT, LITERAL, LOG, TOTAL, factors
 from autograd.support.parameters import is_parameter
 
 LEAST_SHARE = 10  # a network must hold one in so many of the graph's edges, to stand for it
@@ -172,7 +172,7 @@ def _mixes_samples(graph: Wiring, outputs: list[Firing], sample_of: dict[Firing,
     Then what follows the layers is more of the model, and no loss. A loss may multiply a sample
     by the others once, as a likelihood does.
     """
-    if graph.from_formula:
+    if graph.from_formula and not any(node.op is DOT for node in graph.values):  # no matrices
         return False
     several = object()
     source: dict[Value, Hashable] = {graph.values[f.out]: sample_of[f] for f in outputs}

@@ -28,6 +28,7 @@ from autograd.capture.programs.notebook import short_place
 from autograd.capture.programs.recorder import Failure, Origin, Origins
 from autograd.capture.programs.variables import Holder, Variables
 from autograd.engine import Value, apply, literal, topological_order
+from autograd.interop.arrays import is_array
 from autograd.interop.by_hand import require_no_cycle
 from autograd.origin import position, set_origin
 from autograd.support.objects import attributes_of
@@ -65,6 +66,8 @@ def mirror(
     dialect: Dialect | None = None,
     limit: Limit | None = None,
 ) -> Mirror:
+    if is_array(root):
+        root = root.as_root()
     if isinstance(root, Value):
         return _of_our_graph(root, limit)
     example = root.nodes[0] if isinstance(root, Failure) else root

@@ -40,13 +40,14 @@ _SPELLINGS = {
     **dict.fromkeys("\u200b\ufeff\r", " "),
     **{"【": "[", "】": "]", "、": ",", "ˆ": "^"},
 }
+_JOINING = ("*", "/", "@", "^", "=")  # a line that starts or ends with one goes on a step
 _MODULE = re.compile(r"(?:(?:np|numpy|math|torch|nn|functional|F|jnp|tf)\.)+([A-Za-z]\w*)")
 _TOKEN = re.compile(
     rf"""(?P<space>[^\S\n]+|\\[ ]*\n)
        | (?P<superscript>[{_SUPERSCRIPTS}]+)
        | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
        | (?P<name>π|[^\W\d{_SUPERSCRIPTS}](?:[^\W{_SUPERSCRIPTS}]|[\u0300-\u036f′])*)
-       | (?P<sign>\*\*|[-+*/^()\[\]{{}},;=|√\n])""",
+       | (?P<sign>\*\*|\.T\b|[-+*/@^()\[\]{{}},;=|√\n])""",
     re.VERBOSE,
 )
 
@@ -66,6 +67,8 @@ def plain(text: str) -> str:
 def tokenize(text: str) -> list[Token]:
     tokens, at, spelled = [], 0, plain(text)
     for i, character in enumerate(text):
+        if character in "ᵀ⊤":
+            raise FormulaError("write a transpose as .T, as in X.T", text, i, i + 1)
         if unicodedata.decomposition(character).startswith("<super>"):
             if character not in _SUPERSCRIPTS:
                 raise FormulaError("write this exponent with ^, as in 2^x", text, i, i + 1)
@@ -114,7 +117,7 @@ def _lines_joined(tokens: list[Token], text: str) -> list[Token]:
 
 
 def _goes_on(step: list[Token], rest: list[Token], text: str, named: set[str]) -> bool:
-    if step[-1].text in ("+", "-", "*", "/", "^", "=", "√") or rest[0].text in ("*", "/", "^", "="):
+    if step[-1].text in ("+", "-", "√", *_JOINING) or rest[0].text in _JOINING:
         return True
     if rest[0].text not in ("+", "-"):
         return False
@@ -132,7 +135,7 @@ def _goes_on(step: list[Token], rest: list[Token], text: str, named: set[str]) -
 
 
 def with_indices(tokens: list[Token], functions: Container[str]) -> list[Token]:
-    """`x[0]` as one name. After a function's name, square brackets hold its argument."""
+    """`x[0]` or `W[0,1]` as one name. After a function's name, brackets hold its argument."""
     joined: list[Token] = []
     for token in tokens:
         joined.append(token)
@@ -140,4 +143,9 @@ def with_indices(tokens: list[Token], functions: Container[str]) -> list[Token]:
             case [Token("name") as name, Token(_, "["), Token("number", index), Token(_, "]")]:
                 if index.isdecimal() and name.text.lower() not in functions:
                     joined[-4:] = [name._replace(text=f"{name.text}[{index}]", end=token.end)]
+        match joined[-6:]:
+            case [Token("name") as name, Token(_, "["), row, Token(_, ","), column, Token(_, "]")]:
+                if (row.text + column.text).isdecimal() and name.text.lower() not in functions:
+                    text = f"{name.text}[{row.text}][{column.text}]"
+                    joined[-6:] = [name._replace(text=text, end=token.end)]
     return joined

@@ -130,6 +130,8 @@ def _bare(part: Maths) -> str:
     match kind:
         case "symbol":
             return word + "".join(each.text for each in parts)
+        case "code":
+            return parts[0].text
         case "name":
             return _GREEK.get(word) or text(word)
         case "number":

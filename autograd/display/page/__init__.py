@@ -36,7 +36,7 @@ from autograd.display.page.quiz import (
     refuse_too_long,
 )
 from autograd.display.page.released import names_in_links, progress_key
-from autograd.display.picture.drawing import draw_graph, results_of
+from autograd.display.picture.drawing import draw_by_array, draw_graph, results_of
 from autograd.display.picture.network_drawing import draw_network
 from autograd.display.picture.rendering import Shown
 from autograd.display.picture.slides import first_slide
@@ -55,19 +55,21 @@ def view(
     *,
     forward: bool = False,
     tangent: Any = None,
+    by: str | None = None,
     dialect: Dialect | None = None,
 ) -> Page:
     """The page for the graph behind `root`. It shows in a notebook, or has `.save` and `.open`.
 
     With `quiz`, the learner types each local derivative and gradient before it is shown. With
     `forward` as well, they type each value of the forward pass first. With `tangent`, a node or a
-    node's name, the page or the quiz is in forward mode from that node.
+    node's name, the page or the quiz is in forward mode from that node. A graph of arrays opens
+    on those, unless `by="scalar"`.
 
     >>> from autograd import Value
     >>> view(Value(2.0).tanh())
     <page of 1 step: use .save(path) or .open()>
     """
-    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz, forward, tangent=tangent)
+    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz, forward, tangent=tangent, by=by)
 
 
 class Page:
@@ -80,12 +82,14 @@ class Page:
         forward: bool = False,
         facts: list[Fact] | None = None,
         tangent: Any = None,
+        by: str | None = None,
     ) -> None:
         if forward and not quiz:
             raise ValueError("forward adds questions to a quiz, so ask for a quiz as well")
         graph.require_one_pass()
-        if quiz:
-            refuse_too_long(graph, _WAY_ON, by_edge=tangent is not None)
+        self._by_array = graph.is_shown_by_array(by, needs_scalars=tangent is not None)
+        if quiz and not self._by_array:
+            refuse_too_long(graph, _WAY_ON, by_edge=tangent is not None or bool(graph.arrays))
         self._sweep = shown = sweep(graph, tangent)
         self._record = record = shown.backward
         self._quiz, names = quiz, in_unicode(graph)
@@ -103,6 +107,7 @@ class Page:
             }
         else:
             data = content(record, examine(record) if facts is None else facts)
+        data["byArray"] = self._by_array
         data["linkNames"] = names_in_links(graph)
         data["tangent"] = shown.seed if shown.is_forward else None
         self._assemble(data, paper(shown) if quiz else "")
@@ -138,6 +143,8 @@ class Page:
     def _draw_still(self) -> str:
         """A quiz's picture must not hold the answers."""
         graph, grads = self._record.graph, self._record.grads
+        if self._by_array and not self._quiz:
+            return draw_by_array(graph, Shown(grads)).still()
         if self._quiz and quizzed_network(graph) and not self._sweep.is_forward:
             return draw_network(graph, Shown(grads), step=0).still()
         if self._quiz:

@@ -24,6 +24,11 @@ def assemble(title: str, data: dict[str, Any], operations: str, paper: str = "")
     if "runs" not in data:  # then the scripts that draw a run are left out
         sources["training/course"] = "const takeMoment = () => true;"
     style = colours() + _static("core/page.css")
+    if "arrays" in data:
+        style += _static("arrays/arrays.css")
+    else:
+        sources["arrays/view"] = "const makeArrayView = () => null;"
+        sources["quiz/entries"] = "const arrayQuestions = () => [];"
     if data.get("quiz"):
         style += _static("quiz/quiz.css") + sheet.style()
     else:

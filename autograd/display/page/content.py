@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from autograd import ieee, ops
 from autograd.analysis import notation
+from autograd.analysis.arrays.cards import unused_nodes
 from autograd.analysis.formatting import number, operation, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.lettering import in_unicode
@@ -85,6 +86,11 @@ def shape_content(
     literals: _Table[tuple[str, int, int]] = _Table()
     inputs = (same for row in network.inputs for same in row) if network else ()
     input_number = {v: n for n, same in enumerate(inputs) for v in same}
+    has_arrays = bool(graph.arrays) and not shared and "tangent" not in (quiz or ())
+    if has_arrays:
+        from autograd.display.page.array_content import array_content, constant_places  # with NumPy
+
+        input_number = constant_places(graph)
 
     def slot(operand: Value) -> int:
         if operand.op is not ops.LITERAL:
@@ -97,6 +103,7 @@ def shape_content(
     kinds = _Kinds(graph, spans, input_number, varying, formulas)
     nodes, operands, period = _columns(graph, kinds, slot)
     return {
+        **({"arrays": array_content(record, slot)} if has_arrays else {}),
         "nodes": nodes,
         "operands": operands,
         "kinds": list(kinds.table),
@@ -121,8 +128,8 @@ def shape_content(
 
 
 def _shown_network(graph: Graph, quiz: dict[str, Any] | None) -> Network | None:
-    if quiz and "tangent" in quiz:
-        return None  # the network's questions are about backpropagation
+    if graph.arrays or (quiz and "tangent" in quiz):
+        return None  # arrays have a view of their own, and a network's questions are about δs
     network = quizzed_network(graph) if quiz else graph.structure.network
     return network if network and network.is_worth_drawing else None
 
@@ -239,7 +246,10 @@ def _differs(node: Value) -> bool:
 
 
 def operations_in(graph: Graph) -> set[tuple[ops.Op, int]]:
-    kinds = {(node.op, len(node.operands)) for node in graph.values}
+    kinds = {
+        (node.op, len(node.operands))
+        for node in (*graph.values, *unused_nodes(graph, graph.arrays))
+    }
     return {kind for kind in kinds if javascript.can_generate(kind[0])}
 
 

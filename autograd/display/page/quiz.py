@@ -22,7 +22,7 @@ _IN_RELEASED_ORDER = list(dict.fromkeys([*_FIRST, *ops.TABLE.values()]))
 
 def quizzed_network(graph: Graph) -> Network | None:
     """One that is small enough for its sums to be worked by hand."""
-    network = graph.structure.network
+    network = None if graph.arrays else graph.structure.network
     if network and network.is_worth_drawing and max(network.sizes) <= WIDEST_LAYER:
         return network if len(network.parameters) <= MOST_WEIGHTS else None
     return None
@@ -32,7 +32,7 @@ def refuse_too_long(graph: Graph, way_on: str, by_edge: bool) -> None:
     """`by_edge` says that it cannot be asked neuron by neuron, as in forward mode."""
     if (steps := sum(map(len, graph.operands))) > MOST_STEPS and by_edge:
         raise ValueError(
-            f"a quiz in forward mode holds up to {MOST_STEPS} steps, and this graph has {steps:,}. "
+            f"a quiz by scalar edges holds up to {MOST_STEPS} steps, and this graph has {steps:,}. "
             f"{way_on}"
         )
     if steps > MOST_STEPS and not quizzed_network(graph):

@@ -41,7 +41,7 @@ class TrainingPage(Page):
         if sum(map(len, run.graph.operands)) > LIMIT.edges:
             raise ValueError(LIMIT.refusal)
         self._quiz, self._record = False, backward_pass(run.graph)
-        self._sweep = self._record
+        self._sweep, self._by_array = self._record, False
         length = count(len(runs), "run") if runs[1:] else count(len(run.losses), run.unit)
         self._title = f"Training: {length}"
         # Every run has its curve. Those that can be opened each have a colour of their own.

@@ -27,6 +27,7 @@ def draw(
     network: bool = False,
     narrow: bool = False,
     tangent: Any = None,
+    by: str | None = None,
     dialect: Dialect | None = None,
 ) -> Drawing:
     """The graph behind `root`. It shows in a notebook; `.render("name.svg")` writes a file.
@@ -35,7 +36,8 @@ def draw(
     to show with its neighbours only. With `network`, it is drawn as neurons in columns, and
     `narrow` sets those close enough for a phone. Gradients are blank until
     `root.backward()` has run. With `tangent`, a node or a node's name, each node shows its
-    derivative by that one instead, as forward mode gives it.
+    derivative by that one instead, as forward mode gives it. A graph of arrays has a card for
+    each, unless `by="scalar"`.
 
     >>> from autograd import Value
     >>> x = Value(3.0, label="x")
@@ -44,7 +46,17 @@ def draw(
     """
     graph = Graph(root, dialect=dialect)
     shown = None if tangent is None else results_of(sweep(graph, tangent))
+    needs_scalars = bool(expand or network or narrow or shown or around is not None)
+    if graph.is_shown_by_array(by, needs_scalars):
+        return draw_by_array(graph)
     return draw_graph(graph, shown, expand, around, network, narrow)
+
+
+def draw_by_array(graph: Graph, shown: Shown | None = None) -> Drawing:
+    from autograd.display.picture.array_drawing import draw_whole  # it loads NumPy
+
+    graph.require_one_pass()
+    return draw_whole(backward_pass(graph), shown or _stored(graph))
 
 
 def results_of(record: Sweep) -> Shown:

@@ -20,15 +20,23 @@ from autograd.diagnosis.passes.fact import site_of
 from autograd.display.latex.derivation import no_path, one_gradient
 from autograd.display.latex.rows import Latex
 from autograd.display.text.chart import bars
-from autograd.display.text.steps import defined, engine_notice, paragraph, source_line
+from autograd.display.text.steps import (
+    defined,
+    engine_notice,
+    paragraph,
+    source_line,
+    steps_by_array,
+)
 
 LONGEST_PATH = 12  # factors that are written out
 MOST_SAMPLES = 8  # rows, unless `top` asks for more. The other samples share one row
 MANY_PATHS = 10_000  # in a loop with more, the largest few are too small a part to be listed
 
 
-def explain(root: Any, wrt: Any, top: int = 8, *, dialect: Dialect | None = None) -> Explanation:
+def explain(root: Any, wrt: Any, top: int = 8, *, dialect: Dialect | None = None) -> Any:
     """∂root/∂wrt as a sum over paths, with the `top` largest. `wrt` is a node or a node's name.
+
+    For a whole array, it is the matrix rules on the way to it, and `.grad` is its gradient.
 
     >>> from autograd import Value
     >>> x = Value(3.0)
@@ -36,7 +44,9 @@ def explain(root: Any, wrt: Any, top: int = 8, *, dialect: Dialect | None = None
     >>> why.grad, why.path_count, [path.product for path in why.paths]
     (7.0, 3, [3.0, 3.0, 1.0])
     """
-    return Explanation(backward_pass(Graph(root, dialect=dialect)), wrt, top)
+    record = backward_pass(Graph(root, dialect=dialect))
+    card = record.graph.array_for(wrt)
+    return steps_by_array(record, card) if card else Explanation(record, wrt, top)
 
 
 @dataclass(frozen=True)

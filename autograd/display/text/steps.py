@@ -10,11 +10,12 @@ from typing import Any, overload
 from rich.cells import cell_len
 
 from autograd.analysis import notation
+from autograd.analysis.arrays.cards import Card
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.maths import TEXT, write
 from autograd.analysis.source import Site
-from autograd.analysis.steps import BackwardPass, Sweep, sweep
+from autograd.analysis.steps import BackwardPass, Sweep, backward_pass, sweep
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine
 from autograd.diagnosis.passes.engine import EngineReport
@@ -26,10 +27,13 @@ MOST_SHOWN = 30  # steps, which is about one screen
 MOST_DEFINED = 12  # made-up names, so that their definitions do not bury the result
 
 
-def steps(root: Any, *, tangent: Any = None, dialect: Dialect | None = None) -> Steps:
+def steps(
+    root: Any, *, by: str = "scalar", tangent: Any = None, dialect: Dialect | None = None
+) -> Any:
     """The backward pass from `root`, a step for each edge, in the order that `backward()` uses.
 
     With `tangent`, which is a node or a node's name, it is forward mode from that node instead.
+    With `by="array"`, a step is one matrix rule.
 
     >>> from autograd import Value
     >>> w, x = Value(-3.0, label="w"), Value(2.0, label="x")
@@ -41,7 +45,16 @@ def steps(root: Any, *, tangent: Any = None, dialect: Dialect | None = None) -> 
     >>> [step.total for step in steps(L, tangent=w)]
     [2.0, 2.0, 1.0]
     """
-    return Steps(sweep(Graph(root, dialect=dialect), tangent))
+    graph = Graph(root, dialect=dialect)
+    if graph.is_shown_by_array(by, needs_scalars=tangent is not None):
+        return steps_by_array(backward_pass(graph))
+    return Steps(sweep(graph, tangent))
+
+
+def steps_by_array(record: BackwardPass, wrt: Card | None = None) -> Any:
+    from autograd.display.text.array_steps import ArraySteps  # it loads NumPy
+
+    return ArraySteps(record, wrt, engine_notice(record, engine.check(record)))
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,7 +14,7 @@ from autograd.capture.engines.reader import Node
 from autograd.capture.engines.recognition import close
 from autograd.capture.programs.recorder import Recorder
 from autograd.engine import Value
-from autograd.interop.arrays import shaped
+from autograd.interop.forms import in_form
 from autograd.support.objects import attributes_of
 
 
@@ -36,7 +36,7 @@ class Run:
         recorder.follow(cls, lambda node: born.append((node, attributes_of(node))))
         with contextlib.nullcontext() if issubclass(cls, Value) else recorder.recording():
             self.inputs = [value(x) for x in point]
-            self.root = f(shaped(self.inputs, shape, object))
+            self.root = f(in_form(iter(self.inputs), shape, are_values=True))
         if not (is_node(self.root) or (dialect and attributes_of(self.root))):
             raise TypeError(f"f must return one node, got {self.root!r:.60}")
         self.reader = reader = reader_for(self.root, dialect)

@@ -6,7 +6,7 @@ import { inputTitles, leafName, network, sampleCount } from "../network/network.
 import { onLeaving, opening, program } from "./opening.js";
 import { entryCount, opens, WHOLE } from "../graph/places.js";
 import { lastMoment, momentNear, passes, runs, training } from "../training/run.js";
-import { state, usuallyByLayer } from "./state.js";
+import { lastBeat, showsArrays, state, usuallyByLayer } from "./state.js";
 import { lastAt } from "../network/textbook.js";
 import { end } from "./timeline.js";
 
@@ -22,6 +22,8 @@ const RESERVED = [
   "edges",
   "frame",
   "forward-from",
+  "array-step",
+  "array-entry",
   ...(program ? ["run", "finding"] : []),
 ];
 const EDGES = /** @type {const} */ (["gradients", "updates"]);
@@ -64,11 +66,15 @@ export function readAddress() {
   const [place, sample, name] = [whole("in", entryCount), whole("sample", sampleCount), parts.get("node")];
   const [frame, run] = [whole("frame", Infinity), (whole("run", runs.length) ?? 0) - 1];
   const chosen = nodeCalled(name);
+  const isByArray = Boolean(data.arrays && (parts.has("array-step") || (data.byArray && !parts.has("step"))));
   // A quiz keeps the mode that it was made in.
   const from = parts.has("forward-from") && !data.quiz ? nodeCalled(parts.get("forward-from")) : usualTangent;
-  const tangent = from !== null && from <= root && !parts.has("at") ? from : null;
+  const tangent = from !== null && from <= root && !parts.has("at") && !isByArray ? from : null;
   return {
     tangent,
+    arrays: isByArray,
+    beat: whole("array-step", lastBeat) ?? 0,
+    entry: whole("array-entry", Infinity),
     network: Boolean(network) && tangent === null && (parts.has("at") || !parts.has("step")),
     place: place !== null && opens(place) ? place : WHOLE,
     position: whole("step", end) ?? 0,
@@ -93,7 +99,9 @@ export function address(edits = state.edits) {
     training && ["frame", passes[state.moment].step],
     !state.running && state.network && ["at", state.at],
     place !== WHOLE && ["in", place],
-    !state.running && (place !== WHOLE || !state.network) && ["step", state.position],
+    state.arrays && ["array-step", state.beat],
+    state.arrays && state.entry !== null && ["array-entry", state.entry],
+    !state.running && !showsArrays() && (place !== WHOLE || !state.network) && ["step", state.position],
     sample !== (network ? 0 : null) && ["sample", sample === null ? "all" : sample + 1],
     state.byLayer !== usuallyByLayer && ["by", state.byLayer ? "layer" : "neuron"],
     state.edges !== "weights" && ["edges", state.edges],
@@ -119,7 +127,7 @@ function flush() {
 export function writeAddress() {
   latest = address();
   const edits = [...state.edits].map(([leaf, x]) => [nodes.name[leaf], x]);
-  tellHost({ address: address(new Map()), atEnd: !state.network && state.position === end, edits });
+  tellHost({ address: address(new Map()), atEnd: !state.network && !state.arrays && state.position === end, edits });
   if (!hasAddress || waiting) return;
   opening.writes = opening.writes.filter((time) => time > performance.now() - WINDOW);
   if (opening.writes.length >= BURST) waiting = setTimeout(flush, PAUSE);

@@ -32,7 +32,7 @@ import { openedData } from "./opening.js";
  *   quiz: QuizSettings | null, lines: [string, string][],
  *   views: View[], entries: Record<"title" | "parent" | "view", Packed>, entryOf: Packed, weights: Packed, scopeTitles: string[],
  *   card: {width: number, height: number}, symbols: Record<string, string>, gradient: string[], tangent?: number | null,
- *   linkNames?: Record<number, string>,
+ *   linkNames?: Record<number, string>, arrays?: import("../arrays/model.js").Arrays, byArray?: boolean,
  * }} Data
  */
 

@@ -8,7 +8,7 @@ import { host, tellHost } from "./host.js";
 import { leafName, network } from "../network/network.js";
 import { symbolFor } from "../graph/places.js";
 
-const MOST_FIELDS = 400; // any other leaf, and each in a network, gets its field when it is chosen
+const MOST_FIELDS = 400; // any other leaf, and each in a network or an array, gets its field when it is chosen
 const PIXELS_A_NOTCH = 6;
 const hostsTicks = new Map(host.ticks);
 
@@ -52,7 +52,7 @@ export class Fields {
     this.dragged = false;
     leaves
       .toSorted(byBirth)
-      .slice(0, network ? 0 : MOST_FIELDS)
+      .slice(0, network || data.arrays ? 0 : MOST_FIELDS)
       .forEach((leaf) => this.add(leaf));
   }
 

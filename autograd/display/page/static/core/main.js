@@ -2,7 +2,7 @@
 
 import { addressNow, hasAddress, isRevisit, leaveAddress, readAddress, writeAddress } from "./address.js";
 import { Course, takeMoment } from "../training/course.js";
-import { isLeaf, steps, thisPass } from "./data.js";
+import { data, isLeaf, steps, thisPass } from "./data.js";
 import { byId, inputById } from "./dom.js";
 import { backToRun, descend, edit, fields, nudge, stepThrough, takeEdits } from "./editing.js";
 import {
@@ -29,8 +29,8 @@ import { WHOLE } from "../graph/places.js";
 import { clock, firstStop, lastStop, nextStretch, onward } from "./route.js";
 import { passes, runs } from "../training/run.js";
 import { connectSearch } from "./search.js";
-import { camera, diagram, quiz, refit, stage } from "./stage.js";
-import { editable, state } from "./state.js";
+import { arrayView, camera, diagram, quiz, refit, stage } from "./stage.js";
+import { editable, lastBeat, state } from "./state.js";
 import { lastAt, lossAt } from "../network/textbook.js";
 import { positionOf } from "./timeline.js";
 import { connectCards, connectDiagram } from "./touch.js";
@@ -58,7 +58,7 @@ function present(on = !state.presenting) {
 
 /** After its numbers may have changed. @param {boolean} resume whether to go to the question that waits */
 function takeQuiz(resume) {
-  if (resume) Object.assign(state, { position: 0, at: 0 });
+  if (resume) Object.assign(state, { position: 0, at: 0, beat: 0 });
   quiz?.holdBack();
   quiz?.fillPaper();
   if (quiz && resume) state[clock()] = quiz.stop;
@@ -95,7 +95,7 @@ function onKey(event) {
   const [key, target] = [event.key, /** @type {HTMLInputElement} */ (event.target)];
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Escape")
-    return state.chosen !== null ? choose(null) : state.place === WHOLE ? present(false) : closePlace();
+    return state.chosen !== null ? choose(null) : state.place === WHOLE && !stage.edges ? present(false) : closePlace();
   if (target.matches("input:not([type=range], #answer)") || (target.id === "answer" && target.value)) return;
   const to = { ArrowRight: () => onward(1), ArrowLeft: () => onward(-1), Home: firstStop, End: lastStop }[key];
   if (to) jump(to());
@@ -123,7 +123,7 @@ const actions = {
   earlier: () => turnPlace(-1),
   later: () => turnPlace(1),
   switch: () => {
-    moveTo({ network: !state.network });
+    moveTo(arrayView ? { arrays: !state.arrays } : { network: !state.network });
     if (quiz) jump(quiz.stop);
   },
   "show-weights": () => moveTo({ edges: "weights" }),
@@ -158,6 +158,17 @@ hooks.onPass = () => showFindings(visitFinding);
 hooks.onLeaf = (leaf) => fields?.reveal(leaf);
 stage.links = { preview: (path) => stage.scene?.light(path ?? state.pinned), pin, visitShare, visitTurn };
 if (diagram) connectDiagram(diagram);
+arrayView?.connect({
+  open(rule, entry) {
+    if (camera.dragged || quiz) return;
+    moveTo({ beat: lastBeat + 1 - (data.arrays?.rules.length ?? 0) + rule, entry, position: 0 });
+  },
+  edit(leaf) {
+    fields?.reveal(leaf);
+    if (!fields?.dragged && !matchMedia("(pointer: coarse)").matches) fields?.startTyping(leaf);
+  },
+  drag: (handle, leafOf) => fields?.makeDraggable(handle, leafOf, (leaf) => fields?.reveal(leaf)),
+});
 if (runs.length)
   stage.course = new Course(diagram, {
     go: jump,

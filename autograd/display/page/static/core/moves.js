@@ -76,11 +76,11 @@ export function restage() {
 
 /** Back undoes this. @param {Partial<typeof state>} changes */
 export function moveTo(changes) {
-  const elsewhere =
-    (changes.place ?? state.place) !== state.place || (changes.network ?? state.network) !== state.network;
+  const where = /** @type {const} */ (["place", "network", "arrays", "entry"]);
+  const elsewhere = where.some((key) => key in changes && changes[key] !== state[key]);
   if (elsewhere) leaveAddress();
   Object.assign(state, { finding: null }, changes);
-  if (state.network) state.tangent = null; // a network is shown in reverse mode only
+  if (state.network || state.arrays) state.tangent = null; // those are shown in reverse mode only
   const sample = state.place === WHOLE ? -1 : nodes.sample[nodesIn[state.place].at(-1) ?? 0];
   if (sample >= 0 && !(state.network && state.sample === null)) state.sample = sample;
   quiz?.holdBack();
@@ -103,6 +103,7 @@ export function openAsGraph(neuron) {
 }
 
 export function closePlace() {
+  if (state.arrays) return moveTo({ entry: null });
   const open = openNeuron();
   moveTo({ place: state.network ? WHOLE : outsideOf(state.place) });
   if (open && showsNetwork()) diagram?.neurons[open.neuron.index].focus({ preventScroll: true });
@@ -155,7 +156,7 @@ export function visit(node, position, changes = {}) {
   const inNeuron = state.network && neuronAt(nodesIn[entryOf[node]]?.at(-1) ?? node) && opens(entryOf[node]);
   const place = inNeuron ? entryOf[node] : (wayTo(node).at(-1) ?? WHOLE);
   const fromNetwork = state.network && place !== WHOLE;
-  moveTo({ place, position, network: fromNetwork, ...changes });
+  moveTo({ place, position, arrays: false, entry: null, network: fromNetwork, ...changes });
 }
 
 /** @param {Neuron} neuron @param {boolean} forwards */
@@ -197,6 +198,7 @@ export function visitMatch({ node, entry }) {
     const stops = stopsIn(place);
     return moveTo({
       place,
+      arrays: false,
       position: stops.findLast((each) => state.position > seed || each < seed) ?? state.position,
     });
   }

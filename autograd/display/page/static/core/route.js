@@ -3,14 +3,14 @@
 import { isLeaf, steps, stepsFrom, stepsInto } from "./data.js";
 import { chainOf, entryOf, nodesIn, WHOLE } from "../graph/places.js";
 import { lastMoment } from "../training/run.js";
-import { showsNetwork, state } from "./state.js";
+import { lastBeat, showsArrays, showsNetwork, state } from "./state.js";
 import { lastAt, layerStops } from "../network/textbook.js";
 import { computedAt, end, nodeAt, positionOf, seed } from "./timeline.js";
 
-/** Which of the three timelines is in use. */
-export const clock = () => (state.running ? "moment" : showsNetwork() ? "at" : "position");
+/** Which of the timelines is in use. */
+export const clock = () => (state.running ? "moment" : showsNetwork() ? "at" : showsArrays() ? "beat" : "position");
 export const here = () => state[clock()];
-export const finish = () => ({ moment: lastMoment, at: lastAt, position: end })[clock()];
+export const finish = () => ({ moment: lastMoment, at: lastAt, beat: lastBeat, position: end })[clock()];
 
 let known = { entry: WHOLE, tangent: state.tangent, stops: [0] };
 
@@ -27,7 +27,8 @@ export function stopsIn(entry) {
 
 /** Null where every position is one. */
 function stops() {
-  if (state.running) return null;
+  if (state.running || showsArrays()) return null;
+  if (state.arrays) return state.entryStops;
   if (showsNetwork()) return state.byLayer ? layerStops : null;
   return state.place === WHOLE ? null : stopsIn(state.place);
 }

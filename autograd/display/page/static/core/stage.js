@@ -1,9 +1,10 @@
 // Showing the state: the picture on the stage, and the panels around it.
 
+import { makeArrayView } from "../arrays/view.js";
 import { Camera, LEGIBLE, READABLE } from "./camera.js";
 import { data, isLeaf, isLiteral, nodes, root, thisPass } from "./data.js";
 import { Diagram } from "../network/diagram.js";
-import { byId, html, inputById } from "./dom.js";
+import { byId, html, inputById, setClasses } from "./dom.js";
 import { derivativeWord } from "./mode.js";
 import { showModes } from "../graph/modes.js";
 import { network, neuronAt, neurons, sampleCount, sampleName, shareOf, sumOf } from "../network/network.js";
@@ -16,12 +17,15 @@ import { passRemark, training } from "../training/run.js";
 import { drawCloseUp, partnerOf, Scene } from "../graph/scene.js";
 import { beat, editable, showsNetwork, state } from "./state.js";
 import { backwardAt, describeBeat, exampleIn, inTextbookTerms, lossAt } from "../network/textbook.js";
-import { derivativeAt, end, momentAt } from "./timeline.js";
+import { derivativeAt, end, momentAt, positionOf } from "./timeline.js";
 import { showWhy } from "../graph/why.js";
 
 export const diagram = network && new Diagram(network);
+export const arrayView = makeArrayView();
 export const stage = {
-  /** Null while the network is on show. @type {Scene | null} */
+  /** The scalar edges behind one entry of an array. @type {import("../arrays/edges.js").EdgeScene | null} */
+  edges: null,
+  /** Null while the network or the arrays are on show. @type {Scene | null} */
   scene: null,
   /** The entries that the open one can be swapped for, with itself. @type {number[]} */
   likes: [],
@@ -30,7 +34,7 @@ export const stage = {
   /** @type {import("../training/course.js").Course | null} */
   course: null,
 };
-export const camera = new Camera(byId("graph"), diagram ?? new Scene(placeAt(WHOLE)));
+export const camera = new Camera(byId("graph"), diagram ?? arrayView ?? new Scene(placeAt(WHOLE)));
 export const quiz = data.quiz && new Quiz(data.quiz);
 export const now = () => momentAt(state.frame, state.position, state.open);
 
@@ -45,7 +49,12 @@ export function openNeuron() {
 export function setStage() {
   const { place } = state;
   shortenNamesIn(place);
-  stage.scene = showsNetwork() ? null : new Scene(placeAt(place));
+  stage.scene = showsNetwork() || state.arrays ? null : new Scene(placeAt(place));
+  stage.edges = (state.arrays && !quiz && arrayView?.edgesOf(state.entry)) || null;
+  state.entryStops = stage.edges?.steps.map(positionOf) ?? [];
+  if (!stage.edges) state.entry = null;
+  else if (!state.entryStops.includes(state.position)) state.position = state.entryStops[0];
+  setClasses(document.body, { arrays: state.arrays, entry: stage.edges });
   if (!stage.likes.includes(place)) stage.likes = place === WHOLE ? [] : likesOf(place);
   for (const { node, problem } of state.running ? [] : thisPass.findings) stage.scene?.flag(node, problem);
   document.body.classList.toggle("network", showsNetwork());
@@ -54,17 +63,18 @@ export function setStage() {
   byId("remark").textContent = state.running
     ? ""
     : [training && passRemark(state.moment), data.remark, quiz ? "" : data.fixed].join(" ").trim();
-  byId("place").hidden = place === WHOLE;
-  byId("close-scope").textContent = `Close ${pathOf(place)}`;
+  byId("place").hidden = place === WHOLE && !stage.edges;
+  byId("close-scope").textContent =
+    `Close ${state.entry === null ? pathOf(place) : arrayView?.entryTitle(state.entry)}`;
   byId("likes").hidden = stage.likes.length < 2 || Boolean(state.network && openNeuron());
   byId("which").textContent = `${stage.likes.indexOf(place) + 1} of ${stage.likes.length}`;
-  byId("switch").hidden = !network || place !== WHOLE || data.quiz?.byEdge === false;
-  byId("switch").textContent = state.network ? "Scalar graph" : "Network";
+  byId("switch").hidden = !(network || arrayView) || !byId("place").hidden || data.quiz?.byEdge === false;
+  byId("switch").textContent = state.network || state.arrays ? "Scalar graph" : network ? "Network" : "Arrays";
   byId("sample").hidden = sampleCount < 2 || !(showsNetwork() || openNeuron());
-  byId("mode").hidden = byId("cost-panel").hidden = Boolean(quiz) || state.network || !root;
-  byId("skip").hidden = place !== WHOLE || showsNetwork() || !nodesIn.length;
+  byId("mode").hidden = byId("cost-panel").hidden = Boolean(quiz) || state.network || state.arrays || !root;
+  byId("skip").hidden = place !== WHOLE || !stage.scene || !nodesIn.length;
   inputById("scrubber").max = String(finish());
-  camera.show(stage.scene ?? /** @type {Diagram} */ (diagram));
+  camera.show(stage.scene ?? stage.edges ?? arrayView ?? /** @type {Diagram} */ (diagram));
 }
 
 /** Each card of several turns to the instance that goes with this step. */
@@ -81,11 +91,21 @@ export function render(withWhy = Boolean(quiz)) {
     stage.course?.render();
     return stage.scene?.update(momentAt(state.frame, end), false);
   }
-  const { title, working, said, scope, span } = stage.scene ? renderGraph(stage.scene) : renderNetwork();
+  const { title, working, said, scope, span } = stage.scene
+    ? renderGraph(stage.scene)
+    : arrayView
+      ? renderArrays(arrayView)
+      : renderNetwork();
   const [position, last] = [here(), finish()];
   byId("step-title").textContent = title;
-  byId("working").replaceChildren(...working);
+  // What stays is left in place, so that it keeps the focus and the pointer.
+  const shown = [...byId("working").children];
+  if (shown.length !== working.length || working.some((each, n) => each !== shown[n]))
+    byId("working").replaceChildren(...working);
   byId("counter").textContent = `${scope ? `${scope} · ` : ""}${position} / ${last}`;
+  if (stage.edges)
+    byId("counter").textContent = `edge ${state.entryStops.indexOf(position) + 1} / ${state.entryStops.length}`;
+  byId("scrubber").hidden = Boolean(stage.edges);
   byId("announcer").textContent = `Step ${position} of ${last}. ${title}. ${said}`;
   inputById("scrubber").value = String(position);
   byId("scrubber").setAttribute("aria-valuetext", `${position} of ${last}: ${title}`);
@@ -123,6 +143,15 @@ function renderGraph(scene) {
     scope: position && state.place === WHOLE ? pathOf(stretchOf(node)) : "",
     span: nodes.span[node],
   };
+}
+
+/** @param {import("../arrays/view.js").ArrayView} view */
+function renderArrays(view) {
+  byId("near").hidden = true;
+  stage.edges?.update(now());
+  if (stage.edges) return { ...describe(now(), editable), scope: "", span: nodes.span[now().node] };
+  view.update();
+  return { ...view.describe(editable), scope: "", span: nodes.span[view.node] };
 }
 
 function renderNetwork() {
@@ -172,6 +201,12 @@ export function renderSamples() {
 
 export function follow(glide = true) {
   if (state.running) return;
+  if (stage.edges) return camera.follow([stage.edges.nodes.indexOf(now().node)], glide);
+  if (state.arrays)
+    return camera.follow(
+      arrayView && state.beat ? [arrayView.card, arrayView.rule?.operand ?? arrayView.card] : [],
+      glide,
+    );
   if (!stage.scene) {
     const neuron = exampleIn(beat()) ?? (state.at ? undefined : neurons[0]);
     return camera.follow([neuron?.index ?? neurons.length], glide);
@@ -193,7 +228,8 @@ export function refit() {
     return camera.fit();
   }
   // A big network is shown whole, unless the screen is so small that nothing could be read.
-  const least = stage.scene ? READABLE : byId("stage").clientWidth < 900 ? 0.55 : undefined;
+  const least =
+    stage.scene || stage.edges ? READABLE : state.arrays || byId("stage").clientWidth < 900 ? 0.55 : undefined;
   // So is a finished pass, or its root would be off the edge of a phone.
   camera.fit();
   if (!stage.scene || state.position !== end || camera.scale < LEGIBLE) camera.fit(least);

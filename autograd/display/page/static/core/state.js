@@ -18,6 +18,14 @@ export const state = {
   moment: 0,
   /** Whether closing everything leads to the network, and not to the whole scalar graph. */
   network: Boolean(network),
+  /** Whether the arrays are on show, and not the scalar graph. */
+  arrays: Boolean(data.byArray),
+  /** On the arrays' timeline. */
+  beat: 0,
+  /** The entry of this beat's rule whose scalar edges are open. @type {number | null} */
+  entry: null,
+  /** The positions of those edges. @type {number[]} */
+  entryStops: [],
   /** The entry into a scope that is open. */
   place: WHOLE,
   /** On the scalar graph's timeline. */
@@ -52,5 +60,9 @@ export const state = {
   open: new Set(),
 };
 
+export const lastBeat = data.arrays
+  ? data.arrays.cards.filter(({ inputs }) => inputs.length).length + 1 + data.arrays.rules.length
+  : 0;
+export const showsArrays = () => state.arrays && state.entry === null;
 export const showsNetwork = () => state.network && state.place === WHOLE;
 export const beat = () => beatAt(state.frame, state.at, state.sample, state.byLayer, state.open);

@@ -6,7 +6,8 @@ import { numberText } from "../core/format.js";
  * @typedef {import("../core/arithmetic.js").Typed} Typed
  * @typedef {[number: number, hint: string]} Slip
  * @typedef {{stop: number, key: string, label: string, prompt: string, answer: number, inputs: number[],
- *   isLeaf?: boolean[], work: (inputs: number[]) => number, slips: Slip[], hint: string, rule?: string, given?: [string, number[]][]}} Question
+ *   isLeaf?: boolean[], work: (inputs: number[]) => number, slips: Slip[], hint: string, rule?: string, given?: [string, number[]][],
+ *   shape?: number[]}} Question
  * It is asked at a `stop` of the timeline. `work` gets the answer from the `inputs` as a student would.
  * `isLeaf` tells the inputs that the quiz gives from those that were worked out.
  */
@@ -39,6 +40,22 @@ function isRoundedEarly({ inputs, isLeaf = [], work }, typed) {
     return ways.some((way) => agrees(typed, work(way)));
   });
 }
+
+/** A question about a shape, typed as `2x3` or `(2, 3)`. @param {Question} question @param {string} text @returns {ReturnType<typeof mark>} */
+export function markShape({ shape = [], hint }, text) {
+  const plain = text.normalize("NFKC").trim();
+  if (!/^[([]?\s*\d+(\s*([x×*, ]|by)\s*\d+)*[\s,]*[)\]]?$/i.test(plain))
+    throw new Error("Type a shape, such as 2x3 or (2, 3).");
+  const typed = String(plain.match(/\d+/g)?.map(Number));
+  if (typed === String(shape)) return { verdict: "right", said: "Correct." };
+  return {
+    verdict: "wrong",
+    said: `Not yet. ${typed === String(shape.toReversed()) ? "The rows come first. " : ""}${hint}`,
+  };
+}
+
+/** @param {Question} question */
+export const answerText = ({ shape, answer }) => shape?.join("×") ?? numberText(answer);
 
 /** @param {Question} question @param {Typed} typed @returns {{verdict: "right" | "near" | "wrong", said: string}} */
 export function mark(question, typed) {

@@ -7,7 +7,8 @@ import { byId, html, inputById } from "../core/dom.js";
 import { numberText } from "../core/format.js";
 import { takeNumbers } from "../core/frame.js";
 import { isHosted, keep, kept } from "../core/host.js";
-import { mark } from "./marking.js";
+import { arrayQuestions } from "./entries.js";
+import { answerText, mark, markShape } from "./marking.js";
 import { amount, placed, workingTable } from "../core/maths.js";
 import { sweepOf } from "../core/mode.js";
 import { WHOLE } from "../graph/places.js";
@@ -31,7 +32,7 @@ export class Quiz {
     this.settings = settings;
     /** @type {Progress} */
     this.progress = { numbers: null, rounds: {} };
-    this.known = { frame: state.frame, name: "", questions: edgeQuestions(state.frame).slice(0, 0) };
+    this.known = { frame: state.frame, name: "", questions: /** @type {import("./marking.js").Question[]} */ ([]) };
     /** Where the feedback was given. It goes when the learner moves on. */
     this.saidAt = "";
     /** What `main.js` does to go to a stop, and to show new numbers. @type {{jump: (stop: number) => void, start: () => void}} */
@@ -47,8 +48,7 @@ export class Quiz {
     let tapped = -Infinity;
     const actions = {
       check: () => this.check(),
-      reveal: () =>
-        this.waiting && this.settle("shown", `${this.waiting.label} is ${numberText(this.waiting.answer)}.`),
+      reveal: () => this.waiting && this.settle("shown", `${this.waiting.label} is ${answerText(this.waiting)}.`),
       "to-question": () => this.page.jump(this.stop),
       again: () => this.restart({ ...this.progress, rounds: { ...this.progress.rounds, [this.name]: newRound() } }),
       renumber: () => this.renumber(),
@@ -73,7 +73,7 @@ export class Quiz {
 
   /** The graph's edges, and each sample of a network, are quizzes of their own. */
   get name() {
-    return state.network ? `sample ${state.sample}` : "edges";
+    return state.arrays ? "arrays" : state.network ? `sample ${state.sample}` : "edges";
   }
 
   get round() {
@@ -83,7 +83,11 @@ export class Quiz {
   get questions() {
     const { frame, network, sample } = state;
     if (this.known.frame !== frame || this.known.name !== this.name) {
-      const questions = network ? networkQuestions(frame, sample ?? 0) : edgeQuestions(frame);
+      const questions = state.arrays
+        ? arrayQuestions(frame)
+        : network
+          ? networkQuestions(frame, sample ?? 0)
+          : edgeQuestions(frame);
       this.known = { frame, name: this.name, questions };
     }
     return this.known.questions;
@@ -105,7 +109,8 @@ export class Quiz {
 
   /** After any move: keep to what may be seen, and note what is still to be answered there. */
   holdBack() {
-    if (state.network || !this.settings.byEdge)
+    if (data.arrays) state.arrays ||= !this.settings.byEdge;
+    else if (state.network || !this.settings.byEdge)
       Object.assign(state, { network: true, place: WHOLE, chosen: null, byLayer: false, sample: state.sample ?? 0 });
     if (here() > this.stop) {
       state[clock()] = this.stop;
@@ -126,7 +131,7 @@ export class Quiz {
     const text = inputById("answer").value;
     if (!this.waiting || (!text.trim() && byId("feedback").textContent)) return;
     try {
-      const { verdict, said } = mark(this.waiting, workOut(text));
+      const { verdict, said } = this.waiting.shape ? markShape(this.waiting, text) : mark(this.waiting, workOut(text));
       if (verdict === "right") return this.settle(this.round.missed ? "late" : "right", said);
       this.round.missed ||= verdict === "wrong";
       this.save();
@@ -224,9 +229,13 @@ export class Quiz {
 
   showScore() {
     const { results } = this.round;
-    const missed = this.questions.flatMap(({ label, answer, stop }, n) => {
+    const missed = this.questions.flatMap((question, n) => {
       if (results[n] === "right") return [];
-      const link = html("button", { onclick: () => this.page.jump(stop) }, `${label} = ${numberText(answer)}`);
+      const link = html(
+        "button",
+        { onclick: () => this.page.jump(question.stop) },
+        `${question.label} = ${answerText(question)}`,
+      );
       return [html("li", { value: n + 1 }, link, results[n] === "shown" ? " was shown" : " took another try")];
     });
     const score = `You had ${results.length - missed.length} of ${results.length} right at the first try.`;

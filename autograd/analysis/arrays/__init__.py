@@ -1,0 +1,1 @@
+"""A graph that was made from arrays, seen one array at a time."""

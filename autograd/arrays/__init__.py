@@ -1,0 +1,1 @@
+"""Arrays whose entries are `Value`s. `backward()` knows nothing of them."""
