@@ -134,7 +134,7 @@ class Array(np.ndarray[Any, Any]):
             return as_result(calls.function(function, given, named))
         try:  # any other function works by moving entries, or by calling those that we know
             return as_result(super().__array_function__(function, types, given, named))
-        except TypeError as error:
+        except (TypeError, AttributeError) as error:
             raise calls.unsupported(function.__name__) from error
 
     def entrywise(self, op: ops.Op, *operands: Any) -> Any:

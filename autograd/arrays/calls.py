@@ -54,9 +54,9 @@ def recorded(
     return settled(Block(kind, made.shape, tuple(made.ravel().tolist()), inputs, details))
 
 
-def entrywise(op: ops.Op, *operands: Any) -> Block:
+def entrywise(op: ops.Op, *operands: Any, **details: Any) -> Block:
     compute = functools.partial(entries.entrywise, functools.partial(node, op))
-    return recorded("entrywise", operands, compute, op=op)
+    return recorded("entrywise", operands, compute, op=op, **details)
 
 
 def matmul(a: Any, b: Any) -> Block:
@@ -147,17 +147,14 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
         raise unsupported("norm")
 
     def length(xs: list[Value]) -> Value:
-        squares = node(ops.DOT, *xs, *xs, literal(0))
-        return node(
-            ops.WHERE, squares, node(ops.SQRT, squares), squares
-        )  # flat at 0, as in PyTorch
+        return entries.root_of(node(ops.DOT, *xs, *xs, literal(0)))
 
     return _reduction("norm", length)(x, axis, keepdims=keepdims)
 
 
 def _where(condition: Any, *choices: Any) -> Any:
     test = _numbers(condition) != 0
-    return entrywise(ops.WHERE, test, *choices) if choices else np.where(test)
+    return entrywise(ops.WHERE, test, *choices, is_a_mask=True) if choices else np.where(test)
 
 
 def _clip(
@@ -220,7 +217,7 @@ _REDUCTIONS = {
     "max": functools.partial(entries.extreme, ops.MAXIMUM),
     "min": functools.partial(entries.extreme, ops.MINIMUM),
     "var": lambda xs, ddof=0: entries.variance(xs, ddof),
-    "std": lambda xs, ddof=0: node(ops.SQRT, entries.variance(xs, ddof)),
+    "std": lambda xs, ddof=0: entries.root_of(entries.variance(xs, ddof)),
 }
 _REDUCE: dict[str, Any] = {kind: _reduction(kind, each) for kind, each in _REDUCTIONS.items()}  # type: ignore[arg-type]
 _WITHOUT_GRADIENT = """argmax argmin argsort round around allclose isclose array_equal nonzero

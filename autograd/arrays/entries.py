@@ -67,6 +67,11 @@ def variance(xs: list[Value], ddof: float) -> Value:
     return node(ops.DIV, node(ops.DOT, *apart, *apart, literal(0)), literal(len(xs) - ddof))
 
 
+def root_of(squares: Value) -> Value:
+    """The square root in a length or a deviation. At 0 it is taken to be flat, as in PyTorch."""
+    return node(ops.WHERE, squares, node(ops.SQRT, squares), node(ops.MUL, squares, literal(0)))
+
+
 def extreme(op: ops.Op, xs: list[Value]) -> Value:
     """The largest or the smallest. Entries that tie for it share its gradient equally."""
     if not xs:

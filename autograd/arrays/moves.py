@@ -56,9 +56,14 @@ def move_of(places: Places, source: Shape) -> Move:
         return Move("", f"dout[{_written(box, places.shape)}]{reshaped}", "join")
     if source and places.size and places.min() >= 0:
         box = _box(np.transpose(np.unravel_index(places.ravel(), source)))
-        if np.array_equal(every[box], places):
+        if np.array_equal(every[box].ravel(), places.ravel()):
             margins = tuple((each.start, size - each.stop) for each, size in zip(box, source))
-            return Move(f"a[{_written(box, source)}]", f"pad(dout, {margins})", "slice")
+            part, has_same_shape = every[box].shape, every[box].shape == places.shape
+            taken = f"a[{_written(box, source)}]" + f".reshape({places.shape})" * (
+                not has_same_shape
+            )
+            whole = "dout" if has_same_shape else f"reshape(dout, {part})"
+            return Move(taken, f"pad({whole}, {margins})", "slice")
     return Move("", "add_back(dout)", "pick")
 
 

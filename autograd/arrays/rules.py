@@ -11,6 +11,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from autograd import ops
 from autograd.arrays.blocks import Shape
 
 LETTERS = "abcdefgh"
@@ -21,11 +22,12 @@ class Call(NamedTuple):
     shape: Shape  # of the result
     shapes: Sequence[Shape]  # of the operands
     details: Mapping[str, Any]
+    has_ties: bool = False  # whether entries tie for a maximum or a minimum, and so share
 
 
 def formula(call: Call) -> str:
     """What the call computes. Empty if it is not in the table."""
-    kind, _, shapes, details = call
+    kind, _, shapes, details, _ = call
     if kind == "entrywise":
         return str(details["op"].formula)
     if kind == "einsum":
@@ -47,7 +49,7 @@ _FORMULAS = {
 
 def rule(call: Call, slot: int) -> str:
     """What one operand's gradient gains. Empty if the table has no rule for that."""
-    kind, shape, shapes, details = call
+    kind, shape, shapes, details, _ = call
     if kind in ("matmul", "affine") and slot < 2:
         return _of_a_product(shapes[0], shapes[1], shape, slot)
     if local := local_derivative(call, slot):
@@ -66,7 +68,14 @@ def rule(call: Call, slot: int) -> str:
 def local_derivative(call: Call, slot: int) -> str:
     """For a call that works entry by entry, or empty."""
     if call.kind == "entrywise":
-        return str(call.details["op"].derivatives[slot])
+        op = call.details["op"]
+        if op is ops.WHERE and call.details.get("is_a_mask"):
+            return ("0", "a", "1 - a")[slot]
+        return (
+            f"({op.derivatives[slot]}) + (a == b) / 2"
+            if call.has_ties
+            else str(op.derivatives[slot])
+        )
     if call.kind == "clip" and slot == 0:
         return "(a >= b) * (a <= c)"
     return "1" if (call.kind, slot) == ("affine", 2) else ""
@@ -142,7 +151,7 @@ def _of_an_einsum(call: Call, slot: int) -> str:
 
 
 def _of_a_reduction(call: Call) -> str:
-    kind, _, (shape,), details = call
+    kind, _, (shape,), details, has_ties = call
     axes, size = details["axes"], math.prod(shape[n] for n in details["axes"])
     # Leading axes come back by broadcasting. Any other has to be put back with None.
     is_lined_up = details["keepdims"] or axes == tuple(range(len(axes)))
@@ -150,11 +159,12 @@ def _of_a_reduction(call: Call) -> str:
     dout, out = (name if is_lined_up else f"{name}[{index}]" for name in ("dout", "out"))
     along = _axes(axes, len(shape), axes != tuple(range(len(axes))))
     apart, degrees = f"(a - a.mean({along}))", size - details.get("ddof", 0)
+    chosen = f"{dout} * (a == {out})" + f" / (a == {out}).sum({along})" * has_ties
     return {
         "sum": f"broadcast_to({dout}, {shape})",
         "mean": f"broadcast_to({dout}, {shape}) / {size}",
-        "max": f"{dout} * (a == {out})",
-        "min": f"{dout} * (a == {out})",
+        "max": chosen,
+        "min": chosen,
         "var": f"{dout} * 2 * {apart} / {degrees}",
         "std": f"{dout} * {apart} / ({degrees} * {out})",
         "norm": f"{dout} * a / {out}",

@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from rich.cells import cell_len
 
 from autograd.analysis import notation
@@ -18,6 +19,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.maths import TEXT, write
 from autograd.analysis.paths import magnitude
 from autograd.analysis.steps import Sweep, sweep
+from autograd.arrays.blocks import home_of
 from autograd.cli.deck import write_deck
 from autograd.cli.output import cell_rows, finding_rows, print_json
 from autograd.cli.subject import Output, Subject
@@ -236,10 +238,18 @@ def _by_array(
     subject: Subject, gradients: dict[str, float]
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """The gradients by single numbers, and those by whole arrays."""
-    cards = [card for card in subject.graph.arrays if card.kind == "leaves" and card.shape]
-    entries = {id(entry) for card in cards for entry in card.entries}
-    singles = {n: x for n, x in gradients.items() if id(subject.variables[n]) not in entries}
-    return singles, {card.name: card.picked(subject.record.grads) for card in cards}
+    by_leaf = {id(subject.variables[name]): x for name, x in gradients.items()}
+    singles, matrices = {}, {}
+    for name, x in gradients.items():
+        block, place = home_of(subject.variables[name]) or (None, 0)
+        index = "".join(f"[{n}]" for n in np.unravel_index(place, block.shape)) if block else ""
+        if not (block and index and name.endswith(index)):
+            singles[name] = x
+        elif (whole := name.removesuffix(index)) not in matrices:
+            matrices[whole] = np.reshape(
+                [by_leaf.get(id(v), 0.0) for v in block.entries], block.shape
+            )
+    return singles, matrices
 
 
 def _where(graph: Graph) -> dict[str, str]:

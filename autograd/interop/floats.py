@@ -14,7 +14,8 @@ WHY_NO_GRAPH = (
 WHY_NO_FLOAT = (
     "a Value cannot become a float, because its gradient would be lost. Write x.exp() in place of "
     "math.exp(x) to stay in the graph, or x.data for the plain number. If it came from grad, "
-    "jacobian, hessian or jvp, pass detach=True, as in grad(f, detach=True)"
+    "jacobian, hessian or jvp, pass detach=True, as in grad(f, detach=True). To fill an array with "
+    "Values, start from array(np.zeros(shape)) and not from np.zeros(shape)"
 )
 
 

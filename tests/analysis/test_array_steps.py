@@ -36,9 +36,16 @@ def run(code, card, graph, **more):
     return eval(code, names | dict(zip("abc", operands)) | {"out": card.values(graph)} | more)
 
 
-@pytest.mark.parametrize("call", CALLS)
-def test_each_rule_gives_what_the_scalar_edges_add_up_to(call):
-    a, b = map(array, np.random.default_rng(2).normal(size=(2, 3, 4)))
+TIES = [[[0.5, 0.5, 0.5, -0.5], [0.0, 1.0, 0.0, 0.0], [-0.5, 1.0, 1.0, -0.5]]] * 2
+
+
+@pytest.mark.parametrize(
+    ("call", "numbers"),
+    [(call, np.random.default_rng(2).normal(size=(2, 3, 4))) for call in CALLS]
+    + [(call, TIES) for call in CALLS if re.search(r"\.(max|min|clip|where)", call)],
+)
+def test_each_rule_gives_what_the_scalar_edges_add_up_to(call, numbers):
+    a, b = map(array, numbers)
     record = backward_pass(graph := Graph(weighted_sum(ours(call, a, b) * 1.5) + 0 * a.sum()))
     rules = rules_of(record, graph.arrays)
     for rule in rules:
@@ -120,6 +127,7 @@ def test_a_matrixs_gradient_prints_as_a_matrix_and_is_a_nested_list_in_json(caps
 @pytest.mark.parametrize(
     ("formula", "expected"),
     [
+        ("max(X) + max(X, axis=0) @ max(v, 0)", lambda X, v: 4 + X.max(0) @ np.maximum(v, 0)),
         ("sum(X.T @ v)", lambda X, v: (X.T @ v).sum()),
         ("mean(X^T @ X - v)", lambda X, v: (X.T @ X - v).mean()),
         ("v @ softmax(X)@ v", lambda X, v: v @ softmax(X) @ v),
@@ -152,6 +160,7 @@ def test_formulas_take_vectors_and_matrices(capsys, formula, expected):
     [
         ("X @ W", "shape 2×1, and a gradient is that of one number"),
         ("sum(W @ X)", "cannot multiply the shapes"),
+        ("sum(X·W)", "ambiguous: write @"),
         ("sum(X W)", "ambiguous: write @"),
         ("sum(X * [1, 2, 3])", "shapes 2×2 and 3 do not fit"),
         ("sum(X @ 2)", "needs a vector or a matrix"),

@@ -52,7 +52,7 @@ def test_a_random_program_has_pytorchs_gradients(torch, seed):
 
 
 @pytest.mark.parametrize(
-    "call", [x for x in CALLS if any(w in x for w in ("max", "min", "clip", "norm"))]
+    "call", [x for x in CALLS if any(w in x for w in ("max", "min", "clip", "norm", "std"))]
 )
 def test_ties_and_bounds_have_pytorchs_gradients(torch, call):
     ties = [[0.5, 0.5, 0.5, -0.5], [0.0, 0.0, 0.0, 0.0], [-0.5, 1.0, 1.0, -0.5]]

@@ -29,6 +29,7 @@ class Card:
     own: list[int] = field(default_factory=list)  # its entries, and the nodes on the way to them
     site: Site | None = None
     name: str = ""
+    has_ties: bool = False  # whether entries tie for a maximum or a minimum
 
     @property
     def is_number(self) -> bool:
@@ -71,6 +72,9 @@ def cards_of(graph: Wiring) -> list[Card]:
         return []
     for card in cards:
         card.site = graph.sites[max(i for i in card.nodes if i is not None)]
+        own = (graph.values[i] for i in card.own)
+        if card.kind in ("entrywise", "max", "min"):
+            card.has_ties = any(v.op.gate and 0.5 in v.partials for v in own)
         if card.kind in ("move", "scalars"):
             _find_inputs(graph, card, owners)
     cards.sort(key=lambda card: graph.born[card.own[-1]])

@@ -76,8 +76,10 @@ def _own_name(graph: Wiring, card: Card, users: list[Card]) -> str:
     for name in [str(graph.values[i].label), *paths]:
         if name.endswith(index):
             return re.sub(r"^\((.*)\)$", r"\1", name.removesuffix(index))
-    if graph.from_formula or card.kind in ("move", "scalars") or _is_inside_a_call(card, users):
+    if graph.from_formula or card.kind == "move" or _is_inside_a_call(card, users):
         return ""
+    if any(graph.sites[j] is not card.site for j in card.nodes if j is not None):
+        return ""  # its entries were computed on different lines
     return card.site.target if card.site else ""
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -51,29 +52,33 @@ class Rule(NamedTuple):
 
 
 def call_of(card: Card) -> rules.Call:
-    return rules.Call(card.kind, card.shape, [each.shape for each in card.inputs], card.details)
+    shapes = [each.shape for each in card.inputs]
+    return rules.Call(card.kind, card.shape, shapes, card.details, card.has_ties)
 
 
 def shape_text(shape: Shape) -> str:
     """
     >>> shape_text((2, 3)), shape_text((4,)), shape_text(())
-    ('2×3', '4', 'a number')
+    ('2×3', '(4,)', 'a number')
     """
-    return "×".join(map(str, shape)) or "a number"
+    return str(shape) if len(shape) == 1 else "×".join(map(str, shape)) or "a number"
 
 
 def gradient_name(card: Card) -> str:
-    return f"d{card.name}" if card.name.replace("#", "").isidentifier() else f"d({card.name})"
+    return f"d{card.name}" if re.fullmatch(r"[\w#]+", card.name) else f"d({card.name})"
+
+
+def number_text(card: Card) -> str:
+    """A plain number as an operand in code."""
+    constant = maths.constant(card.entries[0].data)
+    return maths.write(
+        constant, maths.TEXT, maths.PRODUCT if constant.kind == "number" else maths.ATOM
+    )
 
 
 def letters(card: Card) -> dict[str, str]:
     """What each letter in a call's formula and rules stands for."""
-    names = [
-        maths.write(maths.constant(each.entries[0].data), maths.TEXT, maths.ATOM)
-        if each.is_number
-        else bracketed(each.name)
-        for each in card.inputs
-    ]
+    names = [number_text(each) if each.is_number else bracketed(each.name) for each in card.inputs]
     return dict(zip(rules.LETTERS, names), out=bracketed(card.name), dout=gradient_name(card))
 
 
@@ -141,15 +146,12 @@ def rules_of(record: BackwardPass, cards: list[Card]) -> list[Rule]:
     owner = {i: card for card in cards for i in card.own}
     place = {i: n for card in cards for n, i in enumerate(card.nodes)}
     sums: dict[Card, dict[Card, list[float]]] = defaultdict(dict)
-    ties = set()
     for entry in record.entries:
         card, operand = owner[entry.node], owner[entry.operand]
         if card is not operand:
             if operand not in sums[card]:
                 sums[card][operand] = [0.0] * len(operand.entries)
             sums[card][operand][place[entry.operand]] += entry.contribution
-        if entry.local == 0.5 and record.graph.values[entry.node].op.gate:
-            ties.add(card)
 
     found, totals = [], dict[Card, Numbers]()
     for card in reversed(cards):
@@ -160,7 +162,7 @@ def rules_of(record: BackwardPass, cards: list[Card]) -> list[Rule]:
             added, is_first = np.reshape(sums[card][operand], operand.shape), operand not in totals
             totals[operand] = totals.get(operand, 0.0) + added
             remarks = [_remark(card, slots[0]) if code else NO_RULE]
-            remarks += ["Entries that tie share their gradient equally."] * (card in ties)
+            remarks += ["Entries that tie share their gradient equally."] * card.has_ties
             remark = " ".join(filter(None, remarks))
             found.append(Rule(card, operand, code, added, totals[operand], is_first, remark))
     return found

@@ -186,7 +186,10 @@ class Parser:
         first, left, divided = self.next, self.signed(), False
         while True:
             if sign := self.take("*", "/", "@"):
-                left = self.node(_OPERATORS.get(sign.text, "@"), first, left, self.signed())
+                right = self.signed()
+                if sign.text == "*" and self.text[sign.start] not in "*＊":  # a dot or a cross
+                    self.refuse_two_arrays(left, right, sign)
+                left = self.node(_OPERATORS.get(sign.text, "@"), first, left, right)
                 divided = sign.text == "/"
             elif not self.factor_follows():
                 return left
@@ -194,11 +197,12 @@ class Parser:
                 raise self.error("ambiguous: is this above or below the line? Add brackets or a *")
             else:
                 second, right = self.next, self.power()
-                if matrices.has_axes(left) and matrices.has_axes(right):
-                    raise self.error(
-                        "ambiguous: write @ for a matrix product, or * by entry", second
-                    )
+                self.refuse_two_arrays(left, right, second)
                 left = self.node(ops.MUL, first, left, right)
+
+    def refuse_two_arrays(self, left: Any, right: Any, place: Token) -> None:
+        if matrices.has_axes(left) and matrices.has_axes(right):
+            raise self.error("ambiguous: write @ for a matrix product, or * by entry", place)
 
     def factor_follows(self) -> bool:
         bar = self.next.text == "|" and not self.in_bars
@@ -286,7 +290,8 @@ class Parser:
             return float(token.text)
         taken = token.text in self.known or token.text in _CONSTANTS
         if not taken and token.text in matrices.FUNCTIONS and self.next.text == "(":
-            return self.matrix_function(token)
+            opener, self.at = self.next, self.at + 1
+            return self.matrix_function(token, opener, self.sum())
         if not taken and matrices.has_axes(self.known.get(token.text.partition("[")[0])):
             return self.entry(token)
         if self.ask and not (taken or token.text.lower() in _FUNCTIONS or self.next.text == "("):
@@ -314,11 +319,9 @@ class Parser:
                 f"{stem} has the shape {shape}, and indices start at 0", name
             ) from None
 
-    def matrix_function(self, name: Token) -> Any:
+    def matrix_function(self, name: Token, opener: Token, operand: Any) -> Any:
         """As in `sum(X, axis=1, keepdims=True)`. `softmax` works along the rows, unless told."""
-        opener = self.next
-        self.at += 1
-        operand, options = self.sum(), {}
+        options = {}
         while self.take(","):
             key = "axis"
             if self.tokens[min(self.at + 1, len(self.tokens) - 1)].text == "=":
@@ -365,6 +368,13 @@ class Parser:
             raise self.error(f"{name.text} needs brackets right after it: {name.text}(x)", name)
         outer, self.in_bars = self.in_bars, False
         arguments = [self.sum()]
+        is_alone = (
+            self.next.text == ")"
+            or self.tokens[min(self.at + 1, len(self.tokens) - 1)].text == "axis"
+        )
+        if name.text in ("max", "min") and matrices.has_axes(arguments[0]) and is_alone:
+            self.in_bars = outer
+            return self.matrix_function(name, opener, arguments[0])
         while self.take(","):
             arguments.append(self.sum())
         self.close(opener)

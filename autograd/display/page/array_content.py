@@ -82,7 +82,7 @@ def array_content(record: BackwardPass, slot: Callable[[Value], int]) -> dict[st
 def _part(cards: list[Card], card: Card, what: str, name: str = "", turned: bool = False) -> Any:
     """One grid of an equation. A plain number stands in it as text."""
     if card.is_number:
-        return steps.letters(Card("", (), (), [], inputs=[card]))["a"]
+        return steps.number_text(card)
     name = name or (steps.gradient_name(card) if what == "grad" else card.name + ".T" * turned)
     return {"card": cards.index(card), "what": what, "turned": turned, "name": printable(name, 40)}
 
@@ -102,7 +102,7 @@ def _rule(rule: Rule, cards: list[Card]) -> dict[str, Any]:
         "operand": cards.index(rule.operand),
         "sign": sign,
         "text": printable(f"{left} {sign} {right}"),
-        "shapes": shapes_of(rule),
+        "shapes": shapes_of(rule).strip("()"),
         "remark": printable(rule.remark),
         "parts": _backward_parts(rule, cards),
     }

@@ -276,7 +276,10 @@ def _remark(graph: Graph, editable: bool) -> str:
         place = f", at {printable(short_place(at.file, at.line))}" if at else ""
         said.append(f"This is call {graph.stop.call} of backward(){place}.")
     if editable and not graph.from_formula and len(graph) > len(graph.leaves):
-        said.append("A change to a leaf replays this graph: Python's own ifs are not taken again.")
+        masks = " A mask, such as x > 0, stays as your program made it." * bool(graph.arrays)
+        said.append(
+            f"A change to a leaf replays this graph: Python's own ifs are not taken again.{masks}"
+        )
     return " ".join(said)
 
 

@@ -36,7 +36,7 @@ def array_slides(record: BackwardPass) -> Deck:
             sign, (left, symbols.gradient(rule.operand)), (right, symbols.rule(rule))
         )
         drawing = draw_arrays(graph, gradients, lit=[rule.card, rule.operand])
-        slides.append((drawing, caption._replace(remarks=[shapes_of(rule)])))
+        slides.append((drawing, caption._replace(remarks=[shapes_of(rule).strip("()")])))
     return Deck(graph, [drawing for drawing, _ in slides], [caption for _, caption in slides])
 
 

@@ -70,7 +70,7 @@ class ArrayStep:
     _rule: Rule = field(compare=False)
 
     def __repr__(self) -> str:
-        lines = [f"{printable(self.rule)}    ({shapes_of(self._rule)})"]
+        lines = [f"{printable(self.rule)}    ({shapes_of(self._rule).strip('()')})"]
         lines += [printable(self._rule.remark)] * bool(self._rule.remark)
         lines.append(beside("= ", matrix_text(self.contribution)))
         lines += [] if self._rule.is_first else [beside("in all ", matrix_text(self.total))]
@@ -124,5 +124,7 @@ def definition(graph: Graph, card: Card, with_place: bool = True) -> str:
     right = filled(code, letters(card)) if code else ""
     if not right:
         return printable(f"{card.name} is made from {sources}") + place
-    is_repeat = right.replace(" ", "") == card.name.replace(" ", "").replace("^", "**")
+    is_repeat = right.replace(" ", "") == card.name.replace(" ", "").replace("^", "**").replace(
+        "e-0", "e-"
+    )
     return printable(right if is_repeat else f"{card.name} = {right}") + place

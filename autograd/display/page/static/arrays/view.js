@@ -4,6 +4,7 @@ import { makeArrow, setText } from "../graph/cards.js";
 import { data, isLeaf, isLiteral } from "../core/data.js";
 import { html, setClasses, svg } from "../core/dom.js";
 import { EdgeScene } from "./edges.js";
+import { sayMisread } from "../core/fields.js";
 import { Grid, isHeatMap, rowsAndColumns } from "./grid.js";
 import {
   addedBy,
@@ -56,7 +57,10 @@ export class ArrayView {
   /** @param {number} card */
   makeCard(card) {
     const [{ at, width, height, second }, { name, tag, shape, kind }] = [this.view.items[card], arrayCards[card]];
-    const [title, about] = [svg("text", { class: "title", x: CARD_MARGIN, y: 17 }), `${tag} ${shape.join("×")}`];
+    const [title, about] = [
+      svg("text", { class: "title", x: CARD_MARGIN, y: 17 }),
+      `${tag} ${shape.length === 1 ? `(${shape},)` : shape.join("×")}`,
+    ];
     setText(title, name, "bold 17px", width - 2 * CARD_MARGIN - 8 * about.length);
     const left = (width - this.grids[card][0].width - second[0]) / 2;
     this.grids[card].forEach((grid, n) => {
@@ -92,6 +96,8 @@ export class ArrayView {
     const act = () => {
       const [leaf, rule] = [leafOf(), what === "grad" ? this.rulesInto(card).at(-1) : undefined];
       if (leaf !== null) this.actions?.edit(leaf);
+      else if (what === "value" && arrayCards[card].kind === "leaves")
+        sayMisread("The root does not use this entry, so changing it would change nothing.");
       else if (rule && !state.open.size) this.actions?.open(arrayRules.indexOf(rule), grid.cursor);
     };
     element.onpointerdown = element.onpointermove = (event) =>
@@ -140,6 +146,7 @@ export class ArrayView {
 
   update() {
     const { frame, beat } = state;
+    if (this.panel.beat !== beat) sayMisread("");
     this.grids.forEach(([values, gradients], card) => {
       const [computedAtBeat, rules] = [computedCards.indexOf(card) + 1, this.rulesInto(card)];
       const isWaiting = computedAtBeat > beat || (computedAtBeat === beat && state.open.size > 0);
@@ -187,7 +194,14 @@ export class ArrayView {
     this.parts.forEach((grid, n) => grid.update(n ? this.numbersOf(grid.shows) : this.revealed(this.result)));
     const hidesShape = state.open.has("shape");
     this.showPointed();
-    const remark = rule?.remark ? [html("p", { class: "muted" }, rule.remark)] : [];
+    // An edit can make a tie that the rule, as it is written, does not allow for.
+    const isNewTie =
+      rule &&
+      /^m..imum$/.test(arrayCards[rule.card].tag) &&
+      !rule.text.includes("==") &&
+      localsOf(state.frame, rule).includes(0.5);
+    const words = [rule?.remark, isNewTie && "Where the two tie, each gets half."].filter(Boolean).join(" ");
+    const remark = words ? [html("p", { class: "muted" }, words)] : [];
     const shapes = rule && arrayCards[rule.operand].shape.length ? `   (${rule.shapes})` : "";
     const title = hidesShape ? `Backward: through ${definition}` : rule ? `${rule.text}${shapes}` : definition;
     return {
