@@ -122,11 +122,11 @@ def set_origin(
     node._code, node._offset, node._scope = code, offset, scope
 
 
-def copy_origin(node: Any, twin: Any, age: bool = True) -> None:
-    """Give `twin` the place and the scope of `node`, and its `age` too."""
+def copy_origin(node: Any, twin: Any) -> None:
+    """Give `twin` the place, the scope and the age of `node`."""
     if hasattr(node, "_code"):
         twin._code, twin._offset, twin._scope = node._code, node._offset, node._scope
-    if age and hasattr(node, "_lap"):
+    if hasattr(node, "_lap"):
         twin._lap, twin._tick = node._lap, node._tick
 
 

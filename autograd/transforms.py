@@ -14,7 +14,7 @@ from autograd.calculus import as_value, backward_graph, forward_graph
 from autograd.engine import Value, topological_order
 from autograd.functions import Scalar, total
 from autograd.interop.arrays import flatten
-from autograd.interop.forms import Collection, in_form, numbers_in
+from autograd.interop.forms import Collection, in_form, numbers_in, numbers_like
 from autograd.origin import is_older
 
 
@@ -132,10 +132,8 @@ def jvp(
     >>> jvp(lambda p: p[0] * p[1], [3, 5], [1, 0])
     (15.0, 5.0)
     """
-    seeds, shape = numbers_in(direction, "the direction")
     run = _Run(f, x, detach)
-    if shape != run.input_shape:
-        raise ValueError(f"the direction must have x's shape, {run.input_shape}, got {shape}")
+    seeds = numbers_like(direction, run.input_shape, "the direction")
     run.uses_outside_values |= any(isinstance(seed, Value) for seed in seeds)
 
     derivatives = forward_graph(run.outputs, dict(zip(run.inputs, seeds)), run.uses_outside_values)

@@ -66,7 +66,7 @@ class Graph(Wiring):
     @cached_property
     def _plain_stems(self) -> list[str]:
         stems = names.stems(self)
-        for i, stem in entry_stems(self._cards).items():
+        for i, stem in entry_stems(self, self._cards).items():
             stems[i] = str(self.values[i].label) or stem
         return stems
 

@@ -16,7 +16,7 @@ from autograd import ops
 from autograd.arrays import calls
 from autograd.arrays.blocks import Block, block_of
 from autograd.arrays.entries import grid, require_size
-from autograd.arrays.numbers import Numbers, read_only
+from autograd.arrays.numbers import Numbers, numbers_of
 from autograd.engine import Value
 from autograd.functions import call
 from autograd.interop.floats import is_number
@@ -57,7 +57,7 @@ class Array(np.ndarray[Any, Any]):
 
     @property  # type: ignore[override]
     def data(self) -> Numbers:
-        return read_only([entry.data for entry in calls.values_in(self)], self.shape)
+        return numbers_of(calls.values_in(self), "data", self.shape)
 
     @data.setter
     def data(self, numbers: Any) -> None:
@@ -65,7 +65,7 @@ class Array(np.ndarray[Any, Any]):
 
     @property
     def grad(self) -> Numbers:
-        return read_only([entry.grad for entry in calls.values_in(self)], self.shape)
+        return numbers_of(calls.values_in(self), "grad", self.shape)
 
     @grad.setter
     def grad(self, numbers: Any) -> None:
@@ -130,12 +130,15 @@ class Array(np.ndarray[Any, Any]):
         return target
 
     def __array_function__(self, function: Any, types: Any, given: Any, named: Any) -> Any:
-        if function in calls.FUNCTIONS:
-            return as_result(calls.function(function, given, named))
-        try:  # any other function works by moving entries, or by calling those that we know
+        if function is np.unique:  # it would compare the entries by identity
+            raise calls.unsupported("unique")
+        try:
+            if function in calls.FUNCTIONS:
+                return as_result(calls.function(function, given, named))
+            # Most other functions work by moving entries, or by calling those that we know.
             return as_result(super().__array_function__(function, types, given, named))
-        except (TypeError, AttributeError) as error:
-            raise calls.unsupported(function.__name__) from error
+        except (TypeError, AttributeError):
+            return as_result(calls.by_numpy(function.__name__, function, given, named))
 
     def entrywise(self, op: ops.Op, *operands: Any) -> Any:
         """For stepgrad's own functions, such as `relu`, when one of the operands is this array."""

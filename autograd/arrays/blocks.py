@@ -55,7 +55,7 @@ def node(op: Any, *operands: Value) -> Value:
 
 
 def block_of(
-    shape: Shape, entries: Sequence[Value], recognise: Callable[[], Block | None] = lambda: None
+    shape: Shape, entries: Sequence[Value], recognise: Callable[..., Block | None] | None = None
 ) -> Block:
     """The block that has just these entries. `recognise` may know what made unknown ones."""
     variable = [entry for entry in entries if entry.op is not ops.LITERAL]
@@ -66,8 +66,8 @@ def block_of(
         return home[0]
     if len(set(variable)) == len(entries) and not any(map(home_of, variable)):
         are_leaves = not any(entry.operands for entry in entries)
-        found = None if are_leaves else recognise()
-        return found or settled(Block("leaves" if are_leaves else "scalars", shape, tuple(entries)))
+        found = recognise(shape, entries) if recognise else None
+        return settled(found or Block("leaves" if are_leaves else "scalars", shape, tuple(entries)))
     return moved(shape, entries)
 
 

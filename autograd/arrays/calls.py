@@ -14,9 +14,9 @@ from autograd import ops
 from autograd.arrays import entries
 from autograd.arrays.blocks import Block, block_of, node, settled
 from autograd.arrays.entries import Grid, grid
+from autograd.arrays.products import as_a_product
 from autograd.engine import Value, literal
 from autograd.interop.floats import is_number
-from autograd.origin import copy_origin
 
 
 def unsupported(name: str) -> TypeError:
@@ -41,7 +41,7 @@ def _number(item: Any) -> Any:
 
 def _block(thing: Any) -> Block:
     shape = np.asarray(thing, dtype=object).shape
-    return block_of(shape, values_in(thing), lambda: _as_a_product(thing))
+    return block_of(shape, values_in(thing), as_a_product)
 
 
 def recorded(
@@ -68,41 +68,6 @@ def matmul(a: Any, b: Any) -> Block:
     return recorded("matmul", (a, b), compute)
 
 
-def _as_a_product(thing: Any) -> Block | None:
-    """A plain X does `X.dot(W)` itself, as chains of × and +. They are swapped for our own call."""
-    if not isinstance(thing, np.ndarray) or thing.ndim not in (1, 2) or not thing.flags.writeable:
-        return None
-    chains = [_products_in(entry) for entry in values_in(thing)]
-    if len(set(map(len, chains))) != 1 or not chains[0]:
-        return None
-    shape = (*thing.shape, len(chains[0]))
-    left = np.array([term.operands[0].data for chain in chains for term in chain]).reshape(shape)
-    right = grid([term.operands[1] for chain in chains for term in chain], shape)
-    if thing.ndim == 2:
-        readings = [(left[:, :1], right[:1], left[:, 0], right[0].T)]
-    else:
-        readings = [(left, right[:1], left, right[0]), (left[:1], right, left[0], right.T)]
-    for numbers, values, a, b in readings:
-        if (left == numbers).all() and (right == values).all():
-            block, old = matmul(a, b), values_in(thing)
-            for was, entry in zip(old, block.entries):
-                copy_origin(was, entry, age=False)
-            np.asarray(thing)[...] = grid(block.entries, block.shape)
-            return block
-    return None
-
-
-def _products_in(entry: Value) -> list[Value]:
-    """The terms of x₁·w₁ + x₂·w₂ + …, with plain numbers for x. Empty for any other node."""
-    terms = []
-    while entry.op is ops.ADD:
-        entry, last = entry.operands
-        terms.append(last)
-    terms = [entry, *reversed(terms)]
-    fits = all(term.op is ops.MUL and term.operands[0].op is ops.LITERAL for term in terms)
-    return terms if fits else []
-
-
 def _einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Block:
     if not isinstance(subscripts, str):
         raise unsupported("einsum")
@@ -113,7 +78,11 @@ def _einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Block:
 
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Block:
     left, right = [*string.ascii_lowercase[: np.ndim(a)]], [*string.ascii_uppercase[: np.ndim(b)]]
-    own, other = (range(-axes, 0), range(axes)) if isinstance(axes, int) else map(np.ravel, axes)
+    own, other = (
+        (range(-axes, 0), range(axes))
+        if isinstance(axes, int | np.integer)
+        else map(np.ravel, axes)
+    )
     for i, j in zip(own, other, strict=True):
         right[j] = left[i]
     kept = [letter for letter in left + right if (left + right).count(letter) == 1]
@@ -129,6 +98,8 @@ def _dot(a: Any, b: Any) -> Block:
 def _reduction(kind: str, function: Callable[[list[Value]], Value]) -> Callable[..., Block]:
     def reduce(a: Any, axis: Any = None, *, keepdims: bool = False, **details: Any) -> Block:
         if details.pop("dtype", None) not in (None, float, np.float64, object):
+            raise unsupported(kind)
+        if details.keys() - {"ddof"}:
             raise unsupported(kind)
         np.sum(np.zeros([0] * np.ndim(a)), axis)  # NumPy says best what is wrong with an axis
         chosen = range(np.ndim(a)) if axis is None else np.ravel(axis)
@@ -150,6 +121,12 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
         return entries.root_of(node(ops.DOT, *xs, *xs, literal(0)))
 
     return _reduction("norm", length)(x, axis, keepdims=keepdims)
+
+
+def _quantile(function: Any, a: Any, q: Any, *given: Any, **named: Any) -> Any:
+    """NumPy can interpolate between two arrays of `Value`s, but not between two single ones."""
+    found = by_numpy(function.__name__, function, [a, np.atleast_1d(q), *given], named)
+    return found if np.ndim(q) else found[0]
 
 
 def _where(condition: Any, *choices: Any) -> Any:
@@ -189,15 +166,25 @@ def cross_entropy(logits: Any, targets: Any, loss: Callable[[Any], Value]) -> An
 
 
 def _numbers(thing: Any) -> Any:
-    """The numbers in an array or a `Value`. Anything else stays as it is."""
-    if isinstance(thing, Value) or getattr(thing, "dtype", None) == np.dtype(object):
-        return np.reshape([entry.data for entry in values_in(thing)], np.shape(thing))
-    return thing
+    """The numbers in a `Value`, or in an array or a list of them. Anything else stays as it is."""
+    is_list = isinstance(thing, list | tuple) and np.asarray(thing).dtype == object
+    if not (
+        is_list or isinstance(thing, Value) or getattr(thing, "dtype", None) == np.dtype(object)
+    ):
+        return thing
+    values = values_in(thing)
+    for value in values:
+        bool(value)  # A decision rests on this number. That is how `jit` finds out.
+    return np.reshape([value.data for value in values], np.shape(thing))
 
 
 def _on_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
     """For a call whose result has no gradient: it is a truth, an index, or flat between jumps."""
-    return lambda *given, **named: function(*map(_numbers, given), **named)
+
+    def call(*given: Any, **named: Any) -> Any:
+        return function(*map(_numbers, given), **{key: _numbers(x) for key, x in named.items()})
+
+    return call
 
 
 def _composed(formula: Callable[..., Value]) -> Callable[..., Block]:
@@ -207,6 +194,8 @@ def _composed(formula: Callable[..., Value]) -> Callable[..., Block]:
 
 def _logaddexp(a: Value, b: Value) -> Value:
     large, small = (a, b) if a.data >= b.data else (b, a)
+    if math.isinf(large.data):
+        return node(ops.MAXIMUM, a, b)
     return node(ops.ADD, large, node(ops.SOFTPLUS, node(ops.SUB, small, large)))
 
 
@@ -221,7 +210,7 @@ _REDUCTIONS = {
 }
 _REDUCE: dict[str, Any] = {kind: _reduction(kind, each) for kind, each in _REDUCTIONS.items()}  # type: ignore[arg-type]
 _WITHOUT_GRADIENT = """argmax argmin argsort round around allclose isclose array_equal nonzero
-    count_nonzero any all"""
+    count_nonzero any all isin"""
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(np, kind): each for kind, each in _REDUCE.items()},
@@ -233,9 +222,10 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.tensordot: _tensordot,
     np.einsum: _einsum,
     np.outer: lambda a, b: _einsum("i,j->ij", np.ravel(a), np.ravel(b)),
+    np.quantile: functools.partial(_quantile, np.quantile),
+    np.percentile: functools.partial(_quantile, np.percentile),
     np.where: _where,
     np.clip: _clip,
-    np.unique: lambda *_, **__: _refuse("unique"),  # it would compare the entries by identity
 }
 
 _SPELLINGS = """subtract sub  multiply mul  divide div  power pow  float_power pow  negative neg
@@ -257,32 +247,41 @@ ON_NUMBERS = {getattr(np, name) for name in _COMPARISONS.split()}
 _REDUCED_BY = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
 
 
-def _refuse(name: str) -> None:
-    raise unsupported(name)
-
-
 def function(which: Any, given: Sequence[Any], named: dict[str, Any]) -> Any:
-    if named.pop("out", None) is not None or {"where", "initial"} & named.keys():
-        raise unsupported(which.__name__)
-    return FUNCTIONS[which](*given, **named)
+    """Raises TypeError if it is given an option that we do not have."""
+    return FUNCTIONS[which](
+        *given, **{key: x for key, x in named.items() if key != "out" or x is not None}
+    )
 
 
 def ufunc(which: Any, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
     name = which.__name__
     if which in ON_NUMBERS:
         return _on_numbers(getattr(which, method))(*inputs, **options)
-    options = {
-        key: x
-        for key, x in options.items()
-        if x is not None and (key, x is True) != ("where", True)
-    }
-    if method == "reduce" and name in _REDUCED_BY:
-        return function(getattr(np, _REDUCED_BY[name]), inputs, {"axis": 0} | options)
-    if method != "__call__" and name in ("add", "subtract", "multiply"):
-        # These use the entries' own + and ×, as for `np.cumsum` and `np.add.at`.
-        plain = (np.asarray(x) if isinstance(x, np.ndarray) else x for x in inputs)
-        return getattr(which, method)(*plain, **options)
-    op = ops.TABLE.get(_OPS.get(name, name))
-    if method != "__call__" or options.keys() - {"casting", "subok"} or not (op or name in _UFUNCS):
+    if options.pop("where", True) is not True:
         raise unsupported(name)
-    return entrywise(op, *inputs) if op else _UFUNCS[name](*inputs)
+    op = ops.TABLE.get(_OPS.get(name, name))
+    asked = {key: x for key, x in options.items() if x is not None or key == "axis"}
+    if method == "reduce" and name in _REDUCED_BY and asked.keys() <= {"axis", "keepdims"}:
+        return _REDUCE[_REDUCED_BY[name]](*inputs, **{"axis": 0} | asked)
+    if method == "__call__" and asked.keys() <= {"casting", "subok"} and (op or name in _UFUNCS):
+        return entrywise(op, *inputs) if op else _UFUNCS[name](*inputs)
+    return by_numpy(name, getattr(which, method), inputs, options)
+
+
+def by_numpy(name: str, call: Any, given: Sequence[Any], named: dict[str, Any]) -> Any:
+    """NumPy's way with any objects: it uses their own operators, so no gradient can be lost."""
+
+    def plain(thing: Any) -> Any:
+        if isinstance(thing, Value):
+            return grid([thing], ())
+        if type(thing) in (list, tuple) and any(isinstance(each, np.ndarray) for each in thing):
+            return type(thing)(map(plain, thing))
+        return np.asarray(thing) if isinstance(thing, np.ndarray) else thing
+
+    try:
+        return call(*map(plain, given), **{key: plain(x) for key, x in named.items()})
+    except (TypeError, AttributeError) as error:
+        if type(error).__module__.startswith("autograd"):  # it says more than we could
+            raise
+        raise unsupported(name) from error

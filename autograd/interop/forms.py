@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograd.engine import Value
-from autograd.interop.arrays import flatten
+from autograd.interop.arrays import flatten, is_sequence
 
 
 def _is_a_collection(x: Any) -> bool:
@@ -32,6 +32,19 @@ def numbers_in(x: Any, what: str) -> tuple[list[Any], Any]:
 class Collection:
     kind: Any
     forms: dict[Any, Any]
+
+
+def numbers_like(x: Any, form: Any, what: str) -> list[Any]:
+    """The numbers of something that must have the `form` of the argument, in the same order."""
+    if isinstance(form, Collection):
+        keys = set(x) if isinstance(x, Mapping) else set(range(len(x))) if is_sequence(x) else ()
+        if keys != set(form.forms):
+            raise ValueError(f"{what} must have the same parts as x, got {x!r:.60}")
+        return [n for key, each in form.forms.items() for n in numbers_like(x[key], each, what)]
+    numbers, shape = flatten(x, what)
+    if shape != form:
+        raise ValueError(f"{what} must have x's shape, {form}, got {shape}")
+    return numbers
 
 
 def in_form(items: Iterator[Any], form: Any, are_values: bool) -> Any:

@@ -3,17 +3,25 @@
 Compiling them in the visitor's browser would take longer than all the rest of starting.
 """
 
+import ast
 import codecs
+import importlib.util
 import json
-import py_compile
+import marshal
+import re
 import sys
 import zipfile
-from pathlib import Path
 
 from autograd.browser.jobs import answer
 
 # The first download has these packages without the modules that are not in use.
 THINNED = ("encodings", "rich")
+NEVER_CHECKED = (1).to_bytes(12, "little")  # a .pyc file's flags and hash, as PEP 552 has them
+# Nobody asks for help() on these of our modules, or reads their tracebacks.
+INTERNAL = re.compile(
+    r"autograd\.(analysis|browser|cli|diagnosis|capture(?!.*dialect)|compiler(?!\.jit)"
+    r"|display\.(latex|paper|page\.|picture\.(?!drawing|layout)))"
+)
 USUAL_ENCODINGS = ("ascii", "cp437", "cp1252", "latin-1", "utf-8-sig", "utf-16", "unicode_escape")
 NOTEBOOK = """# %%
 %matplotlib inline
@@ -52,7 +60,8 @@ def repack(archive, folder, target, slim):
             if slim and needs not in sys.modules and ".dist-info/" not in name:
                 left_out.add(needs)
             elif name.endswith(".py") and f"{folder}/{name}" in used:
-                code = bytecode(old.read(name), f"{folder}/{name}", folder.endswith(".zip"))
+                is_internal = folder.endswith(".zip") or bool(INTERNAL.match(module))
+                code = bytecode(old.read(name), f"{folder}/{name}", is_internal)
                 add(new, f"{name}c", code)
             elif "/tests/" not in name and not name.endswith((".pyi", "/RECORD")):
                 add(new, name, old.read(name))
@@ -63,8 +72,11 @@ def add(archive, name, content):
     archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)  # with no date
 
 
-def bytecode(source, file, without_docstrings):
-    Path("source.py").write_bytes(source)
-    unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
-    py_compile.compile("source.py", "bytecode", file, True, 2 * without_docstrings, unchecked)
-    return Path("bytecode").read_bytes()
+def bytecode(source, file, is_internal):
+    """Internal code goes without its docstrings and its columns."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree) if is_internal else ():
+        if hasattr(node, "col_offset"):
+            node.col_offset = node.end_col_offset = -1
+    code = compile(tree, file, "exec", dont_inherit=True, optimize=2 * is_internal)
+    return importlib.util.MAGIC_NUMBER + NEVER_CHECKED + marshal.dumps(code)

@@ -14,7 +14,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.steps import backward_pass
 from autograd.cli.main import main
 
-WITHOUT_A_RULE = r"log2|logaddexp|prod|cumsum|trace|ii->i|ij->j"
+WITHOUT_A_RULE = r"log2|logaddexp|prod|cumsum|trace|ii->i|ij->j|dot\(a\["
 LAYER = "Y = X @ W; L = sum(Y^2)", "X=[[1,2],[3,4]]", "W=[[1],[-1]]"
 
 
@@ -128,6 +128,7 @@ def test_a_matrixs_gradient_prints_as_a_matrix_and_is_a_nested_list_in_json(caps
     ("formula", "expected"),
     [
         ("max(X) + max(X, axis=0) @ max(v, 0)", lambda X, v: 4 + X.max(0) @ np.maximum(v, 0)),
+        ("y = v; r = X[0]; c = [v[0], 1]; sum(y*r*c)", lambda X, v: (v * X[0] * [v[0], 1]).sum()),
         ("sum(X.T @ v)", lambda X, v: (X.T @ v).sum()),
         ("mean(X^T @ X - v)", lambda X, v: (X.T @ X - v).mean()),
         ("v @ softmax(X)@ v", lambda X, v: v @ softmax(X) @ v),

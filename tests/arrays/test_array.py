@@ -12,7 +12,8 @@ import pytest
 from array_programs import CALLS, ours, theirs, weighted_sum
 
 import nn
-from autograd import Value, array, grad, hessian, jvp
+from autograd import Value, array, grad, hessian, jit, jvp
+from autograd.compiler.trace.guard import NotCompilable
 
 
 def compare(torch, calls, start):
@@ -74,7 +75,12 @@ def test_comparisons_compare_the_numbers():
     assert (
         (A == 2).tolist() == (A.max() == A).tolist() == (A[0] != A).tolist() == [False, True, True]
     )
-    assert (A[::-1] <= A).dtype == bool and A.argmax() == 1 and np.allclose(A, [1, 2, 2])
+    assert (
+        (A[::-1] <= A).dtype == bool
+        and A.argmax() == 1
+        and np.array_equal(A, list(A))
+        and np.allclose(A, [1, 2, 2])
+    )
 
 
 def test_an_array_can_be_written_into_and_trained():
@@ -99,7 +105,7 @@ def test_an_array_can_be_written_into_and_trained():
         ("x = np.ones((2, 2)); x += A", "gradients would be lost"),
         ("x = np.ones((2, 2)); x[0] = A[0]", "gradient would be lost"),
         ("np.array(A, dtype=float)", "gradient would be lost"),
-        ("A.data[0, 0] = 1", "would be lost"),
+        ("A.data.fill(0)", "read-only"),
         ("A.data[0][0] -= 1", "would be lost"),
         ("A.data = A * 2", "plain numbers"),
         ("A.backward()", r"shape \(2, 2\)"),
@@ -123,6 +129,50 @@ def test_grad_of_ordinary_numpy_code_with_a_closed_relu():
     assert grad(lambda W: np.exp(np.maximum(0, X.dot(W))).sum())(W1) == pytest.approx(by_hand)
 
 
+def test_a_change_in_place_reaches_the_entries():
+    W = array([[1.0, 2.0], [3.0, 4.0]])
+    (W * W).sum().backward()
+    np.clip(W.grad, 0, 5, out=W.grad)
+    for numbers in [W.data]:
+        numbers *= 2
+    W.data[0, 1] = 7
+    assert W.grad.tolist() == [[2, 4], [5, 5]] and W.data.tolist() == [[2, 7], [6, 8]]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "np.average(p, weights=[1, 2, 3])",
+        "np.vectorize(lambda x: x * x, otypes=[object])(p).sum()",
+        "np.fmax(p, 1).sum() + np.divide.outer(p, p).sum() + np.maximum.accumulate(p).sum()",
+        "np.linalg.norm(p, 1) + np.linalg.norm(p, np.inf) + np.max(p, initial=0)",
+        "np.nansum(p) + np.percentile(p, 30) + np.sum(p, 0, object)",
+        "np.tensordot(p, p, np.int64(1)) * np.argmax(a=p)",
+    ],
+)
+def test_what_numpy_can_do_with_any_objects_still_works(call):
+    point = np.array([0.5, -1.5, 2.0])
+    nudged = [eval(call, {"np": np, "p": point + 1e-7 * each}) for each in np.eye(3)]
+    slopes = (np.array(nudged, float) - float(eval(call, {"np": np, "p": point}))) / 1e-7
+    assert grad(lambda p: eval(call, {"np": np, "p": p}))(point) == pytest.approx(slopes, abs=1e-5)
+
+
+def test_a_mask_is_not_frozen_by_compiling():
+    w = Value(1.0)
+    with pytest.raises(NotCompilable):
+        jit(lambda x: np.where(np.ones(1) * w > 0, x * w, 0).sum(), [w])([1.0, 2.0])
+    with pytest.raises(NotCompilable):
+        jit(lambda x: x[(np.array([1.0, -1.0]) * w).argmax()] * w, [w])([1.0, 2.0])
+
+
+def test_a_product_that_numpy_made_keeps_its_nodes_and_its_numbers():
+    W = array([1.0, 2.0])
+    h = np.array([[1.0, 2], [3, 4]]).dot(W)
+    first, W.data = h[0], [10, 20]
+    (h * h).sum().backward()
+    assert first.grad == 10 and W.grad.tolist() == [76, 108]
+
+
 def test_a_single_value_makes_an_array_of_plain_numbers_one_of_ours():
     xs = np.array([-1.0, 2.0])
     slopes = grad(lambda p: np.exp(np.maximum(0, 2 * p[0] * xs + p[1])).sum())([0.5, 0.0])
@@ -141,6 +191,7 @@ def test_grad_gives_back_the_form_that_it_was_given():
     assert grad(lambda p: (p.W * p.b).sum())(Pair(W, b)).b.tolist() == [3]
     assert type(grad(lambda p: (p[0] * p[1]).sum())([b, b])) is list
     assert jvp(lambda p: (p[0] * p[1]).sum(), [W, b], [0 * W, b]) == (9, 9)
+    assert jvp(lambda p: p["a"] - p["b"], {"a": 1, "b": 2}, {"b": 0, "a": 1}) == (-1, 1)
     with pytest.raises(TypeError, match="one array"):
         hessian(lambda p: p[0].sum())([W, b])
 

@@ -54,13 +54,15 @@ def indices(shape: tuple[int, ...]) -> list[str]:
     return ["".join(f"[{n}]" for n in each) for each in itertools.product(*map(range, shape))]
 
 
-def entry_stems(cards: list[Card]) -> dict[int, str]:
+def entry_stems(graph: Wiring, cards: list[Card]) -> dict[int, str]:
+    """Entries that were made one by one, on different lines, keep the names that they have."""
     products = [card.details["product"] for card in cards if card.kind == "affine"]
     for product in products:
         product.name = " @ ".join(bracketed(each.name) for each in product.inputs)
     return {
         i: bracketed(card.name) + index
         for card in cards + products
+        if len({graph.sites[j] for j in card.nodes if j is not None}) == 1
         for i, index in zip(card.nodes, indices(card.shape))
         if card.shape and i is not None
     }
@@ -149,7 +151,10 @@ def _with_equal_constants_joined(graph: Wiring, cards: list[Card]) -> list[Card]
         if card.kind == "constant" and card.name:
             key = card.name, card.shape, card.values(graph).tobytes()
             same[card] = first = firsts.setdefault(key, card)
-            first.details = {"copies": [*first.details.get("copies", []), card.entries]}
+            copies = (
+                x for each in {first, card} for x in each.details.get("copies", [each.entries])
+            )
+            first.details = {"copies": list(copies)}
     for card in [*cards, *(x.details["product"] for x in cards if x.kind == "affine")]:
         card.inputs = [same.get(each, each) for each in card.inputs]
     return [card for card in cards if same.get(card, card) is card]

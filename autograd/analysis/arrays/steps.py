@@ -125,6 +125,8 @@ def code_of(card: Card, slot: int) -> str:
     """The table's rule. That of a power is written with its exponent worked out."""
     if card.kind == "move":
         return _move(card, card.inputs[slot]).rule
+    if len(card.inputs) > len(rules.LETTERS):
+        return ""
     return rules.rule(call_of(card), slot).replace(*_power_rule(card))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.analysis.arrays.naming import bracketed, indices
-from autograd.arrays.blocks import moved
+from autograd.arrays.blocks import home_of, moved
 from autograd.cli.formula.tokens import Token
 from autograd.engine import Value
 from autograd.functions import call
@@ -24,6 +24,12 @@ def has_axes(thing: Any) -> bool:
 
 def is_variable(thing: Any) -> bool:
     return isinstance(thing, Value) or is_array(thing)
+
+
+def is_computed(array: Any) -> bool:
+    """Whether it is the whole result of an operation, and not a list or a row of other things."""
+    home = home_of(array.flat[0])
+    return home is not None and home[0].kind != "leaves" and home[0].entries == tuple(array.flat)
 
 
 def starts_a_list(tokens: Sequence[Token], at: int) -> bool:

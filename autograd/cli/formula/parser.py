@@ -76,7 +76,7 @@ class Parser:
         else:
             try:
                 result = matrices.operate(op, operands, **options)
-            except (ValueError, IndexError) as error:
+            except (ValueError, IndexError, OverflowError) as error:
                 raise self.error(str(error), first._replace(end=end)) from None
         if matrices.is_variable(result):
             (line, column), (end_line, end_column) = self.point(start), self.point(end)
@@ -143,7 +143,7 @@ class Parser:
             result = matrices.variable(result, "")
             if name:  # `w = 3; …` declares a variable
                 self.variables[name.text] = result
-        elif matrices.has_axes(result) and any(result is x for x in self.known.values()):
+        elif matrices.has_axes(result) and not self.is_new(result):
             result = self.node("copy", first, result)
         elif name and self.is_known(result):  # `y = x` needs a node of its own
             result = +result
@@ -154,6 +154,10 @@ class Parser:
             matrices.label(result, self.text[name.start : name.end])
             self.known[name.text] = result
         return result
+
+    def is_new(self, array: Any) -> bool:
+        """Whether this step has computed it. Otherwise its entries have other names to keep."""
+        return matrices.is_computed(array) and not any(array is x for x in self.known.values())
 
     def is_known(self, result: Any) -> bool:
         """Whether it is a node that has a name already, as a step or as an entry of one."""

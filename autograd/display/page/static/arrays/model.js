@@ -144,7 +144,7 @@ export function sourcesOf(card, place) {
   const found = { slots: [], pairs: ["matmul", "affine", "einsum"].includes(arrayCards[card].kind) ? [] : null };
   for (const node of inside) {
     const [operands, { key }] = [nodes.operands[node], nodes.rules[node]];
-    const half = key.startsWith("dot") ? operands.length >> 1 : 0;
+    const half = /^(dot|mul)/.test(key) ? operands.length >> 1 : 0;
     if (!half && key !== "add") found.pairs = null;
     found.pairs?.unshift(...operands.slice(0, half).map((each, n) => [each, operands[half + n]]));
     for (const each of operands) {
