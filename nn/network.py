@@ -196,9 +196,9 @@ def _inputs(x: Any) -> _Inputs:
 def _number(item: Any) -> Value:
     if type(item) is list or (is_sequence(item) and len(item) != 1):
         raise ValueError(
-            "a neuron takes one list of numbers, got a list of lists. For a whole batch, use "
-            "nn.predict(model, X), or call the model on each row. Within one sample, flatten it "
-            "into one row, or call the layer on each item of the sequence"
+            "a neuron takes one list of numbers, got a list of lists. Flatten each sample into "
+            "one row, or call the layer on each item of the sequence. For a whole batch, use "
+            "nn.predict(model, X)"
         )
     return literal(item)
 

@@ -23,6 +23,8 @@ def assemble(title: str, data: dict[str, Any], operations: str, paper: str = "")
     sources = {"core/operations": f"{javascript.float_functions()}\n{operations}"}
     if "runs" not in data:  # then the scripts that draw a run are left out
         sources["training/course"] = "const takeMoment = () => true;"
+    if "runs" not in data and not data["network"]:
+        sources["network/diagram"] = "const [Diagram, numbersOnDemand] = [];"
     style = colours() + _static("core/page.css")
     if "arrays" in data:
         style += _static("arrays/arrays.css")
