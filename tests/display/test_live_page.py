@@ -19,6 +19,7 @@ from autograd.cli.main import main
 from autograd.compiler.backends import javascript
 
 CIRCUIT = "1/(1+exp(-(w0*x0+w1*x1+w2)))", "w0=2 x0=-1 w1=-3 x1=-2 w2=-3"
+PLAIN_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 # MathML as a line of text, with the brackets that its layout stands for.
 FLAT = """(panel) => {
   const flat = (e) => {
@@ -95,7 +96,7 @@ def test_every_typeset_equation_gives_the_number_beside_it(show, formula, x, y):
     checked = 0
     for _ in range(int(page.get_by_role("slider").get_attribute("max"))):
         for _, *sides in page.locator("#working").evaluate(FLAT):
-            texts = [side.lstrip("+=") for side in sides]
+            texts = [side.translate(PLAIN_DIGITS).lstrip("+=") for side in sides]
             for text in texts[:-1]:
                 if "∂" not in text and "#" not in text:
                     close = pytest.approx(

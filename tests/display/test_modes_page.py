@@ -92,8 +92,8 @@ def test_names_and_constants_are_typeset(show):
     page = show(page_of("y_hat = theta*W[1][2]^(1/3)", "theta=2 W[1][2]=8"), "#step=99")
     assert numbers(page, "ŷ") == ["4", "1"] and numbers(page, "W₁₂")[0] == "8"
     rule = page.locator("#working .working > div").nth(1)
-    assert rule.locator("msub").first.text_content() == "v1"
-    assert "=13·W12−23=" in rule.text_content() and "0.333" not in rule.text_content()
+    assert rule.locator("mi + mtext").first.text_content() == "₁"  # upright, beside an italic v
+    assert "=13·W₁₂−23=" in rule.text_content() and "0.333" not in rule.text_content()
 
 
 def test_the_square_of_a_numbered_node_has_brackets(show):

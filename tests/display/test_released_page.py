@@ -50,7 +50,7 @@ def test_progress_is_kept_under_the_name_that_the_release_gave(formula, key, mon
 
 def test_a_link_leads_to_a_node_that_has_a_better_name_now(show):
     page = show(page_of("L = 0.5*(w*x - b + 1)^2", "w=3 x=2 b=1"), "#step=9&node=L%231")
-    assert page.locator("#why p").first.text_content() == "∂L∂v1=0.5 over 1 path"
+    assert page.locator("#why p").first.text_content() == "∂L∂v₁=0.5 over 1 path"
 
 
 def test_a_quiz_lists_its_operations_in_the_released_order():

@@ -11,7 +11,11 @@ import urllib.request
 import pytest
 from pages import page_of
 
-FORMULA = "z = theta*x1^(1/3) + 1e-8/x1; y_hat = sigmoid(z); L = (y_hat - 1)^2", "theta=0.5 x1=8"
+# A product of x1 with itself has a subscript for each of its two sides.
+FORMULA = (
+    "z = theta*x1^(1/3) + 1e-8/(x1*x1); y_hat = sigmoid(z); L = (y_hat - 1)^2",
+    "theta=0.5 x1=8",
+)
 HAS_STARTED = "return Boolean(document.getElementById('counter')?.textContent)"
 # Goes through every step, and notes each part of an equation that is not where it belongs.
 MISPLACED = """

@@ -71,10 +71,14 @@ function constant(x, digits = 4) {
   return amount(x, digits);
 }
 
-/** A name, with its lowered digits as a real subscript. @param {string} name */
+/**
+ * A name, with its lowered digits upright. They stay lowered characters, because browsers
+ * misplace a MathML subscript in a font that was not made for mathematics.
+ * @param {string} name
+ */
 function letters(name) {
   const [, base, below] = name.match(/^(\p{L}\p{M}*)([₀-₉][₀-₉,]*)$/u) ?? [];
-  return below ? mathml("msub", {}, mathml("mi", {}, base), numeral(below.normalize("NFKC"))) : mathml("mi", {}, name);
+  return below ? row(mathml("mi", {}, base), mathml("mtext", {}, below)) : mathml("mi", {}, name);
 }
 
 /** @param {number} x */
