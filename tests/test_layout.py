@@ -67,6 +67,15 @@ def test_backward_needs_only_the_standard_library():
     assert subprocess.check_output(without_site_packages, cwd=ROOT).strip() == b"1.0"
 
 
+def test_a_command_on_single_numbers_does_not_load_numpy():
+    program = (
+        "import sys; from autograd.cli.main import main; main(['explain', 'x*y', 'x=2', 'y=3']); "
+        "print('numpy' in sys.modules)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT).splitlines()
+    assert said[0].endswith(b"= 6") and said[-1] == b"False"
+
+
 def test_no_module_takes_a_name_from_the_other_autograd_or_nn():
     theirs = {
         "autograd": "builtins core differential_operators extend test_util tracer util wrap_util "

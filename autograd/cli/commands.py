@@ -6,14 +6,15 @@ So a script can run on in between, and change its nodes.
 
 from __future__ import annotations
 
+import functools
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from autograd.analysis import notation
+from autograd.analysis.arrays.naming import indices
 from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.maths import TEXT, write
@@ -27,14 +28,12 @@ from autograd.diagnosis.passes import engine
 from autograd.display.debugger.prompt import Debugger
 from autograd.display.latex.rows import Latex
 from autograd.display.page import Page, open_in_browser
-from autograd.display.picture.array_slides import array_slides
 from autograd.display.picture.drawing import chosen_picture, draw_by_array, draw_graph, results_of
 from autograd.display.picture.slides import Deck, network_slides, slides
-from autograd.display.text.array_steps import beside, matrix_text
 from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
 from autograd.display.text.steps import Steps, engine_notice, steps_by_array
-from autograd.display.text.terminal import show
+from autograd.display.text.terminal import beside, show
 from autograd.support.files import write_files
 
 MOST_GRADIENTS = 20  # a script's largest gradients are listed, as many as fit on a screen
@@ -47,6 +46,8 @@ def draw(subject: Subject, arguments: Namespace) -> Output:
     record, part = _sweep(subject, arguments), (arguments.expand, arguments.around)
     needs_scalars = bool(arguments.network or record.is_forward or any(part))
     if graph.is_shown_by_array(arguments.by, needs_scalars):
+        from autograd.display.picture.array_slides import array_slides  # it loads NumPy
+
         drawing = draw_by_array(graph, results_of(record))
         deck = array_slides(subject.record) if arguments.steps else None
     else:
@@ -239,13 +240,15 @@ def _by_array(
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """The gradients by single numbers, and those by whole arrays."""
     by_leaf = {id(subject.variables[name]): x for name, x in gradients.items()}
-    singles, matrices = {}, {}
+    singles, matrices, indices_in = {}, {}, functools.cache(indices)
     for name, x in gradients.items():
         block, place = home_of(subject.variables[name]) or (None, 0)
-        index = "".join(f"[{n}]" for n in np.unravel_index(place, block.shape)) if block else ""
+        index = indices_in(block.shape)[place] if block else ""
         if not (block and index and name.endswith(index)):
             singles[name] = x
         elif (whole := name.removesuffix(index)) not in matrices:
+            import numpy as np  # a command without arrays starts sooner without it
+
             matrices[whole] = np.reshape(
                 [by_leaf.get(id(v), 0.0) for v in block.entries], block.shape
             )
@@ -281,11 +284,13 @@ def _gradient_lines(subject: Subject) -> Iterator[str]:
             )
         )
     for name, each in matrices.items():
+        from autograd.display.text.array_steps import matrix_text  # it loads NumPy
+
         rows.append(
             (write(notation.derivative(graph, graph.root, name), TEXT), matrix_text(each, 6))
         )
     widest = max(cell_len(left) for left, _ in rows)
     for left, right in rows:
-        yield beside(f"{left}{' ' * (widest - cell_len(left))} = ", right)
+        yield beside(f"{set_cell_size(left, widest)} = ", right)
     if cut:
         yield f"… and {count(len(gradients) - MOST_GRADIENTS, 'other gradient')}"

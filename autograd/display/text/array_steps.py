@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from rich.cells import cell_len
 
 from autograd.analysis.arrays.cards import Card
 from autograd.analysis.arrays.steps import (
@@ -24,6 +23,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.steps import BackwardPass
 from autograd.display.latex.arrays import array_derivation
 from autograd.display.latex.rows import Latex
+from autograd.display.text.terminal import beside
 
 MOST_ENTRIES = 100  # of a matrix that is printed whole
 
@@ -36,11 +36,6 @@ def matrix_text(numbers: Numbers, digits: int = 4) -> str:
     return np.array2string(
         np.asarray(numbers), 100, separator="  ", formatter=formatter, threshold=MOST_ENTRIES
     )
-
-
-def beside(left: str, block: str) -> str:
-    """A block of lines after `left`, all of them in line with the first."""
-    return left + block.replace("\n", "\n" + " " * cell_len(left))
 
 
 def shapes_of(rule: Rule) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from rich.cells import cell_len
+
 _STYLES = {
     r"(?m)^problem \(\w+\)|\bNaN\b|(?<![\w(])-?inf\b": "bold magenta",
     r"(?m)^(note \(\w+\)|No problems found\.|∂\S+)": "bold",
@@ -25,3 +27,8 @@ def show(thing: object) -> None:
     for pattern, style in _STYLES.items():
         text.highlight_regex(pattern, style)
     Terminal(force_jupyter=False, soft_wrap=True).print(text)
+
+
+def beside(left: str, block: str) -> str:
+    """A block of lines after `left`, all of them in line with the first."""
+    return left + block.replace("\n", "\n" + " " * cell_len(left))
