@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from autograd import ops
 from autograd.engine import Value
@@ -37,6 +37,14 @@ def count(n: int, noun: str) -> str:
         exponent, fraction = divmod(math.log10(n), 1)
         return f"about {10**fraction:.2f}e{exponent:.0f} {noun}s"
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """
+    >>> first_few(["a", "b"], most=2), first_few(["a", "b", "c"], most=2)
+    ('a, b', 'a, b, and more')
+    """
+    return ", ".join([*names[:most], *["and more"] * (len(names) > most)])
 
 
 def printable(text: str, longest: int = 200) -> str:

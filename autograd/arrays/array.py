@@ -39,7 +39,7 @@ def array(numbers: Any, label: str = "") -> Array:
     for index, item in np.ndenumerate(given):
         if isinstance(item, Value) and item.op is not ops.LITERAL:
             entries.append(item)
-        elif is_number(item := getattr(item, "data", item) if isinstance(item, Value) else item):
+        elif is_number(item := item.data if isinstance(item, Value) else item):
             entries.append(Value(item, label=label and label + "".join(f"[{n}]" for n in index)))
         else:
             raise TypeError(

@@ -24,7 +24,6 @@ from autograd.arrays.blocks import home_of
 from autograd.cli.deck import write_deck
 from autograd.cli.output import cell_rows, finding_rows, print_json
 from autograd.cli.subject import Output, Subject
-from autograd.diagnosis.passes import engine
 from autograd.display.debugger.prompt import Debugger
 from autograd.display.latex.rows import Latex
 from autograd.display.page import Page, open_in_browser
@@ -32,7 +31,7 @@ from autograd.display.picture.drawing import chosen_picture, draw_by_array, draw
 from autograd.display.picture.slides import Deck, network_slides, slides
 from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
-from autograd.display.text.steps import Steps, engine_notice, steps_by_array
+from autograd.display.text.steps import Steps, steps_by_array
 from autograd.display.text.terminal import beside, show
 from autograd.support.files import write_files
 
@@ -170,7 +169,7 @@ def _explain_forward(subject: Subject, arguments: Namespace) -> Output:
 
 def _printing_latex(derivations: Sequence[Latex], subject: Subject) -> Output:
     """Ready to paste. What is wrong with the user's engine goes before it, as comments."""
-    lines = [f"% {line}" for line in _notice(subject)]
+    lines = [f"% {line}" for line in subject.about_the_engine]
     text = "\n".join([*lines, *(each.displayed() for each in derivations)])
 
     def output() -> int:
@@ -208,12 +207,8 @@ def _sweep(subject: Subject, arguments: Namespace) -> Sweep:
     return subject.record if tangent is None else sweep(subject.graph, tangent)
 
 
-def _notice(subject: Subject) -> Sequence[str]:
-    return subject.notice or engine_notice(subject.record, engine.check(subject.record))
-
-
 def _engines_faults(subject: Subject) -> dict[str, list[str]]:
-    faults = [fault.message for fault in engine.check(subject.record).facts]
+    faults = [fault.message for fault in subject.engine_report.facts]
     return {"engine": faults} if faults else {}
 
 
@@ -268,9 +263,8 @@ def _gradient_lines(subject: Subject) -> Iterator[str]:
     cut = subject.script and len(gradients) > MOST_GRADIENTS
     in_graph = dict(zip(map(id, graph.nodes), graph.names))
     root = printable(graph.names[graph.root])
-    report = engine.check(subject.record)
-    theirs = {id(graph.nodes[i]): got for i, got in report.grads.items()}
-    yield from subject.notice or engine_notice(subject.record, report)
+    theirs = {id(graph.nodes[i]): got for i, got in subject.engine_report.grads.items()}
+    yield from subject.about_the_engine
     rows = [(root, number(graph.values[graph.root].data, 10))]
     for name in _largest(gradients, MOST_GRADIENTS) if cut else gradients:
         key = id(subject.variables[name])

@@ -38,6 +38,15 @@ class Subject:
     def record(self) -> BackwardPass:
         return backward_pass(self.graph)
 
+    @cached_property
+    def engine_report(self) -> engine.EngineReport:
+        return engine.check(self.record)
+
+    @property
+    def about_the_engine(self) -> Sequence[str]:
+        """What is wrong with the user's engine, as lines of text."""
+        return self.notice or engine_notice(self.record, self.engine_report)
+
     def node(self, name: str | None) -> Any:
         """A variable's node. Any other name is left for the graph to look up."""
         return (
@@ -59,8 +68,8 @@ class Subject:
         graph = GradientGraph(first, by, limit)
         twins = dict(zip(map(id, first.nodes), first.values))
         variables = {name: twins.get(id(node), node) for name, node in self.variables.items()}
-        notice = self.notice or engine_notice(self.record, engine.check(self.record))
-        return Subject(graph, variables, self.script, notice).differentiated(names[1:], limit)
+        subject = Subject(graph, variables, self.script, self.about_the_engine)
+        return subject.differentiated(names[1:], limit)
 
 
 Output = Callable[[], int]  # it prints and writes a result, and returns the exit status

@@ -1,17 +1,10 @@
 // The loss curve of a program that is still running.
 
+import { svg } from "../../autograd/display/page/static/core/dom.js";
 import { byId, html } from "./dom.js";
 
 const [WIDTH, HEIGHT, LEFT, BELOW, MARGIN] = [640, 360, 70, 30, 14];
 const LOG_FROM = 100; // the ratio of the highest loss to the lowest at which the scale turns logarithmic
-
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children);
-  return element;
-}
 
 /** @param {number} x */
 const short = (x) => (Math.abs(x) >= 1e5 || (x && Math.abs(x) < 1e-3) ? x.toExponential(2) : String(+x.toPrecision(4)));

@@ -7,6 +7,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from autograd.analysis.formatting import first_few
 from autograd.capture.programs.project import code_files
 from autograd.cli.check.process import mark_apart
 from autograd.cli.check.submission import Part, files_in, gather
@@ -14,7 +15,6 @@ from autograd.cli.check.worker import Job
 from autograd.diagnosis.rules.check.report import Marks, unmarked, unreadable
 
 MOST_RIVALS = 6  # engines that are each marked, to see whether the choice among them matters
-MOST_NAMED = 5  # files in one note
 _PAGES = {"link.html": "a link", "text.html": "online text", "onlinetext.html": "online text"}
 
 
@@ -44,8 +44,7 @@ def _without_code(path: Path) -> Marks:
 
 
 def _listed(files: list[Path]) -> str:
-    names = [_PAGES.get(file.name, file.name) for file in files[:MOST_NAMED]]
-    return ", ".join(names + ["and more"] * (len(files) > MOST_NAMED))
+    return first_few([_PAGES.get(file.name, file.name) for file in files])
 
 
 def _whichever_engine(marks: Marks, path: Path, job: Job) -> Marks:

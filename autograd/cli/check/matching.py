@@ -9,14 +9,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from autograd.analysis.formatting import count, printable
+from autograd.analysis.formatting import count, first_few, printable
 from autograd.cli.check.gradebook import Gradebook
 from autograd.cli.check.submission import Result, Submission
 from autograd.cli.class_list.columns import SHORTEST_ID, plain
 from autograd.cli.class_list.students import Student, is_made_up
 from autograd.diagnosis.rules.check.report import Marks, unmarked
-
-MOST_NAMED = 5  # submissions in one remark
 
 
 def with_class_list(
@@ -130,5 +128,4 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _named(results: Sequence[Result]) -> str:
-    names = [printable(Path(each.submission.path).name, 60) for each in results]
-    return ", ".join(names[:MOST_NAMED] + ["and more"] * (len(names) > MOST_NAMED))
+    return first_few([printable(Path(each.submission.path).name, 60) for each in results])

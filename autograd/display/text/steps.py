@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from autograd.analysis import notation
 from autograd.analysis.arrays.cards import Card
@@ -151,7 +151,7 @@ def _tangents(record: Sweep) -> list[str]:
         for i in nodes[:MOST_SHOWN]
     ]
     widest = max(cell_len(row[0]) for row in rows)
-    table = [f"{node}{' ' * (widest - cell_len(node))} {x:>10} {dx:>10}" for node, x, dx in rows]
+    table = [f"{set_cell_size(node, widest)} {x:>10} {dx:>10}" for node, x, dx in rows]
     result = write(notation.meaning(record, graph.root), TEXT)
     return [*table * (len(nodes) <= MOST_SHOWN), f"{result} = {number(record.derivatives[-1], 6)}"]
 
