@@ -77,7 +77,12 @@ def _einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Block:
 
 
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Block:
-    left, right = [*string.ascii_lowercase[: np.ndim(a)]], [*string.ascii_uppercase[: np.ndim(b)]]
+    return _einsum(tensordot_subscripts(np.ndim(a), np.ndim(b), axes), a, b)
+
+
+def tensordot_subscripts(left_axes: int, right_axes: int, axes: Any) -> str:
+    """The einsum that does what `tensordot` does, on operands with so many axes."""
+    left, right = [*string.ascii_lowercase[:left_axes]], [*string.ascii_uppercase[:right_axes]]
     own, other = (
         (range(-axes, 0), range(axes))
         if isinstance(axes, int | np.integer)
@@ -86,7 +91,7 @@ def _tensordot(a: Any, b: Any, axes: Any = 2) -> Block:
     for i, j in zip(own, other, strict=True):
         right[j] = left[i]
     kept = [letter for letter in left + right if (left + right).count(letter) == 1]
-    return _einsum(f"{''.join(left)},{''.join(right)}->{''.join(kept)}", a, b)
+    return f"{''.join(left)},{''.join(right)}->{''.join(kept)}"
 
 
 def _dot(a: Any, b: Any) -> Block:
@@ -230,7 +235,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
 
 _SPELLINGS = """subtract sub  multiply mul  divide div  power pow  float_power pow  negative neg
     positive pos  absolute abs  fabs abs  arcsin asin  arccos acos  arctan atan  expit sigmoid"""
-_OPS = dict(zip(_SPELLINGS.split()[::2], _SPELLINGS.split()[1::2]))
+OPS_BY_NUMPYS_NAME = dict(zip(_SPELLINGS.split()[::2], _SPELLINGS.split()[1::2]))
 _UFUNCS: dict[str, Callable[..., Any]] = {
     "matmul": matmul,
     "square": lambda x: entrywise(ops.POW, x, 2),
@@ -260,7 +265,7 @@ def ufunc(which: Any, method: str, inputs: Sequence[Any], options: dict[str, Any
         return _on_numbers(getattr(which, method))(*inputs, **options)
     if options.pop("where", True) is not True:
         raise unsupported(name)
-    op = ops.TABLE.get(_OPS.get(name, name))
+    op = ops.TABLE.get(OPS_BY_NUMPYS_NAME.get(name, name))
     asked = {key: x for key, x in options.items() if x is not None or key == "axis"}
     if method == "reduce" and name in _REDUCED_BY and asked.keys() <= {"axis", "keepdims"}:
         return _REDUCE[_REDUCED_BY[name]](*inputs, **{"axis": 0} | asked)

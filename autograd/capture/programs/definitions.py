@@ -18,14 +18,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from autograd.capture.programs.statements import Source, Statement, read_source
+from autograd.capture.programs.statements import Rewrite, Source, Statement, read_source
 
 
 class Waiting(dict[str, Any]):
     """A module's builtins, and the statements that have yet to give its other names a value."""
 
-    def __init__(self, module: ModuleType) -> None:
+    def __init__(self, module: ModuleType, rewrite: Rewrite | None) -> None:
         super().__init__(vars(builtins))
+        self.rewrite = rewrite
         self.variables = vars(module)
         self.pending: dict[str, list[Statement]] = {}
         # For each table, the statements that fill it, such as RULES["tanh"] = rule.
@@ -99,6 +100,7 @@ class Waiting(dict[str, Any]):
 
     def run(self, statement: Statement, names: Iterable[str]) -> None:
         module = ast.Module([statement.tree], [])
+        module = self.rewrite(copy.deepcopy(module), statement.file) if self.rewrite else module
         try:
             flags = __future__.annotations.compiler_flag  # so that a type hint is never looked up
             exec(compile(module, statement.file, "exec", flags, dont_inherit=True), self.variables)
@@ -159,8 +161,10 @@ class DefinitionsOnly(MetaPathFinder, Loader):
     `written` holds the modules that a notebook would write there, by name.
     """
 
-    def __init__(self, folders: Sequence[Path], written: Mapping[str, Source]) -> None:
-        self._folders, self._written = folders, written
+    def __init__(
+        self, folders: Sequence[Path], written: Mapping[str, Source], rewrite: Rewrite | None
+    ) -> None:
+        self._folders, self._written, self._rewrite = folders, written, rewrite
         self._loaded: dict[Path, ModuleType] = {}
 
     def find_spec(self, name: str, path: Any, target: object = None) -> ModuleSpec | None:
@@ -181,11 +185,11 @@ class DefinitionsOnly(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         if not hasattr(module, "__file__"):
             source = self._written.get(module.__name__)
-            Waiting(module).load(source.statements if source else [])
+            Waiting(module, self._rewrite).load(source.statements if source else [])
             return
         # A file may be reached by two names, such as `hw.engine` and `engine`. If it were loaded
         # for each, its class would exist twice, and one's nodes would be strangers to the other.
         file = Path(str(module.__file__))
         sys.modules[module.__name__] = self._loaded.setdefault(file.resolve(), module)
         if sys.modules[module.__name__] is module:
-            Waiting(module).load(read_source(file).statements)
+            Waiting(module, self._rewrite).load(read_source(file).statements)

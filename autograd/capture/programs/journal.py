@@ -216,6 +216,12 @@ def _install_hook() -> None:
     sys.unraisablehook = report
 
 
+def paths_changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
+    """What an audit event of any kind is about to change."""
+    writes = event == "open" and arguments[2] & _WRITING
+    return _changed_by(event, arguments) if writes or event in (*_NAMES, "os.truncate") else []
+
+
 def _changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
     """The absolute paths. Writing goes through a link, while removing or renaming does not."""
     names = [arguments[n] for n in _NAMES.get(event, [0])]

@@ -74,7 +74,12 @@ class Listener:
 
 
 class Recorder:
-    def __init__(self, on_backward: Callable[[Recorder, Node], bool] | None = None) -> None:
+    """Unless it `traces`, it sees no other engine, and costs the program no time."""
+
+    def __init__(
+        self, on_backward: Callable[[Recorder, Node], bool] | None = None, traces: bool = True
+    ) -> None:
+        self._traces = traces
         self.listeners = [Listener(on_backward)] if on_backward else []
         self.before_stopping: Callable[[], None] = lambda: None
         self.is_tracing = False
@@ -189,10 +194,10 @@ class Recorder:
 
     def _trace(self) -> None:
         """A hook that is there already, such as coverage's or a debugger's, is called by ours."""
-        if not self._has_the_hook():
+        if self._traces and not self._has_the_hook():
             self._others_hook = sys.gettrace()
             sys.settrace(self._on_call)
-        self.is_tracing = True
+        self.is_tracing = self._traces
 
     def stop_tracing(self) -> None:
         if self._has_the_hook():

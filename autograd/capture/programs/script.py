@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import atexit
 import contextlib
 import functools
@@ -18,6 +19,7 @@ from autograd.capture.programs.ending import ending_as_python_does
 from autograd.capture.programs.journal import Journal
 from autograd.capture.programs.notebook import Cell, read_cells, split_cell
 from autograd.capture.programs.recorder import Failure, Recorder
+from autograd.capture.programs.statements import Rewrite
 
 OUR_PACKAGES = ("autograd", "nn")
 _HOME = Path(__file__).parents[3]  # the folder that holds them
@@ -51,6 +53,7 @@ class Script:
         self.failed_cells: list[FailedCell] = []
         self.must_be_undone = False  # put its files back even if it runs to its end
         self.shell_set_ups: list[Callable[[Any], None]] = []  # each is given a notebook's shell
+        self.rewrite: Rewrite | None = None
         self._went_past_a_failure = False
         self._main = ModuleType("__main__")
         self._may_be_cut_short = may_be_cut_short
@@ -119,6 +122,7 @@ class Script:
 
         def run_notebook(recorder: Recorder, died_in: Callable[[Failure], None]) -> None:
             with shell_for(self._main) as shell:
+                shell.rewrite = self.rewrite
                 for set_up in self.shell_set_ups:
                     set_up(shell)
                 for cell in cells:
@@ -136,7 +140,10 @@ class Script:
         self, file: Path, recorder: Recorder, died_in: Callable[[Failure], None]
     ) -> None:
         def execute() -> None:
-            exec(compile(file.read_bytes(), str(file), "exec", dont_inherit=True), vars(self._main))
+            source: Any = file.read_bytes()
+            if self.rewrite:
+                source = self.rewrite(ast.parse(source, str(file)), str(file))
+            exec(compile(source, str(file), "exec", dont_inherit=True), vars(self._main))
 
         vars(self._main).update(__file__=str(file), __cached__=None)
         error = _error_in(execute, recorder)

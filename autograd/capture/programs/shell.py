@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import atexit
 import builtins
 import codeop
@@ -20,6 +21,7 @@ from traitlets.config import Config
 
 from autograd.capture.programs.magics import as_python
 from autograd.capture.programs.notebook import Cell, split_cell
+from autograd.capture.programs.statements import Rewrite
 
 _INSTALLERS = {"pip", "conda", "mamba", "micromamba", "uv"}
 # Extensions, such as TensorBoard, belong to the author's Jupyter and may start servers.
@@ -58,6 +60,8 @@ class _Unshown(DisplayHook):  # type: ignore[misc]
 class Shell(InteractiveShell):  # type: ignore[misc]
     """It starts no other program, and hands errors to its caller instead of printing them."""
 
+    rewrite: Rewrite | None = None
+
     def run(self, cell: Cell) -> None:
         """Run the cell, and raise the first exception that IPython caught in it."""
         self.compile.file = cell.file
@@ -73,6 +77,10 @@ class Shell(InteractiveShell):  # type: ignore[misc]
             blank = python[: len(python) - len(python.lstrip("\n"))]
             return blank + str(super().transform_cell(python))
         return python
+
+    def transform_ast(self, node: ast.Module) -> ast.Module:
+        tree: ast.Module = super().transform_ast(node)
+        return self.rewrite(tree, self.compile.file) if self.rewrite else tree
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         is_autoreload = magic_name in _EXTENSIONS and line.strip() == "autoreload"

@@ -7,7 +7,7 @@ import contextlib
 import importlib.util
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ _STARTS_A_BLOCK = re.compile(r"(?!else|elif|except|finally)[^\s#)\]}]")
 # Python's own tokenizer gives up at a syntax error, which is just when we need to find these.
 _STRING_OR_COMMENT = re.compile(r"""#.*|("{3}|'{3})(?s:\\.|.)*?\1|(["'])(?:\\\n|\\.|.)*?\2""")
 _PYTHON_FILE = re.compile(r"""([^\s"']+\.py)\b""")
+
+Rewrite = Callable[[ast.Module, str], ast.Module]  # it changes the syntax of a file or a cell
 
 
 class Statement(NamedTuple):

@@ -19,7 +19,7 @@ from autograd.capture.programs.definitions import DefinitionsOnly, Waiting
 from autograd.capture.programs.notebook import short_place
 from autograd.capture.programs.project import MOST_FILES, Project, code_files, import_statements
 from autograd.capture.programs.script import NameClash
-from autograd.capture.programs.statements import Broken, Source
+from autograd.capture.programs.statements import Broken, Rewrite, Source
 
 MOST_CLASSES = 8  # only the likeliest classes are loaded and tried, to stay within the time limit
 MOST_NAMED = 5  # files or classes in one note
@@ -64,7 +64,7 @@ def find_engine(path: Path, wanted: str | None, in_file: Path | None = None) -> 
     This changes how imports work, so it needs its own process.
     """
     path = path.resolve()
-    project = _project(path, wanted)
+    project = project_at(path, wanted)
     files, notes = ([in_file], []) if in_file else _files_to_search(project, path)
     candidates = [each for file in files for each in _candidates(project, file)]
     troubles = [_said(each) for file in files for each in _broken(project.source(file))]
@@ -93,7 +93,7 @@ def find_engine(path: Path, wanted: str | None, in_file: Path | None = None) -> 
     return Found(cls, seeded, notes, rivals if len(rivals) > 1 else ())
 
 
-def _project(path: Path, wanted: str | None) -> Project:
+def project_at(path: Path, wanted: str | None) -> Project:
     files = list(itertools.islice(code_files(path), MOST_FILES + 1))
     if len(files) > MOST_FILES:
         raise NoEngine(f"It has more than {MOST_FILES} Python files.")
@@ -179,29 +179,36 @@ def _outermost_package(file: Path, source: Source) -> Path:
     return top
 
 
-def _import_name(candidate: _Candidate, folder: Path) -> str:
-    """The name by which the class's module is imported from `folder`. Empty if there is none."""
-    parts = candidate.file.relative_to(folder).with_suffix("").parts
-    is_module = candidate.file.suffix == ".py" and not any("." in part for part in parts)
-    name = ".".join(parts).removesuffix(".__init__") if is_module else candidate.module
+def _import_name(file: Path, written: str, folder: Path) -> str:
+    """The name by which the module is imported from `folder`. Empty if there is none."""
+    parts = file.relative_to(folder).with_suffix("").parts
+    is_module = file.suffix == ".py" and not any("." in part for part in parts)
+    name = ".".join(parts).removesuffix(".__init__") if is_module else written
     return "" if name.partition(".")[0] in (*sys.stdlib_module_names, "numpy") else name
 
 
-def _load(candidate: _Candidate, submission: Path) -> type:
-    top, written = _outermost_package(candidate.file, candidate.source), candidate.source.written
+def load_definitions(
+    file: Path, source: Source, inner: str, submission: Path, rewrite: Rewrite | None = None
+) -> ModuleType:
+    """The file as a module, or else the module `inner` that this notebook writes."""
+    top, written = _outermost_package(file, source), source.written
     home = submission if submission.is_dir() else submission.parent
-    folders = [top.parent, candidate.file.parent, home]
+    folders = [top.parent, file.parent, home]
     NameClash(*folders).swap()
-    sys.meta_path.insert(0, DefinitionsOnly(folders, written))
-    name = _import_name(candidate, top.parent)
+    sys.meta_path.insert(0, DefinitionsOnly(folders, written, rewrite))
+    name = _import_name(file, inner, top.parent)
     replaced = {each.partition(".")[0] for each in (name, *written)}
     for loaded in [each for each in sys.modules if each.partition(".")[0] in replaced]:
         del sys.modules[loaded]
     if name:
-        module = importlib.import_module(name)  # so that its own package finds the same class
-    else:
-        module = sys.modules["submission"] = ModuleType("submission")
-        Waiting(module).load(_own_source(candidate).statements)
+        return importlib.import_module(name)  # so that its own package finds the same class
+    module = sys.modules["submission"] = ModuleType("submission")
+    Waiting(module, rewrite).load(written.get(inner, source).statements)
+    return module
+
+
+def _load(candidate: _Candidate, submission: Path) -> type:
+    module = load_definitions(candidate.file, candidate.source, candidate.module, submission)
     cls = vars(module).get(candidate.name)
     if not isinstance(cls, type):
         error = vars(module)["__builtins__"].failures.get(candidate.name)

@@ -38,6 +38,8 @@ def marks_of(path: Path, wanted: str | None, rubric: Rubric, in_file: str | None
     """Load and mark a submission. That changes how imports work for the rest of the process."""
     name = None
     try:
+        if not in_file and (marks := by_hand(path, wanted, rubric)):
+            return marks
         cls, seeded, notes, rivals = find_engine(path, wanted, Path(in_file) if in_file else None)
         name, marks = cls.__name__, mark(cls, rubric, seeded=seeded)
         return dataclasses.replace(marks, notes=(*marks.notes, *notes), rivals=rivals)
@@ -52,3 +54,12 @@ def marks_of(path: Path, wanted: str | None, rubric: Rubric, in_file: str | None
         return unmarked(f"It needs a library that cannot be imported here: {error}.", name)
     except BaseException as error:  # the student's code may raise anything, even SystemExit
         return unreadable(f"Trying it raised {error!r:.200}.", name)
+
+
+def by_hand(path, wanted, rubric):
+    from autograd.capture.programs.by_hand import Work
+    work = Work.at(path, wanted)
+    if work.uses_an_engine: return None
+    from autograd.diagnosis.rules.by_hand.marking import mark_by_hand
+    m = mark_by_hand(work, rubric)
+    return m and m.marks

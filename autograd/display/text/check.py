@@ -6,18 +6,17 @@ import html
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 
 from autograd.analysis.formatting import count, printable
 from autograd.capture.engines.dialect import Dialect
 from autograd.capture.programs.notebook import short_place
 from autograd.diagnosis.rules.check.marking import mark
-from autograd.diagnosis.rules.check.report import NOT_TRIED, RIGHT, UNTRIED, Marks
+from autograd.diagnosis.rules.check.report import ENGINE, NOT_TRIED, RIGHT, UNTRIED, Marks
 from autograd.diagnosis.rules.check.rubric import read_rubric
 from autograd.diagnosis.rules.fault import Fault
 from autograd.display.text.steps import paragraph
 
-_HEADER = ("operation", "forward", "backward")
 _CELL = "text-align:left;padding:2px 20px 2px 4px"
 
 
@@ -46,15 +45,18 @@ class Report(Marks):
         return self.status == "right"
 
     def __repr__(self) -> str:
-        cells = [_HEADER, *([printable(cell, 24) for cell in row[:3]] for row in self.rows)]
-        width = max(len(row[0]) for row in cells) + 3
-        table = [f"  {set_cell_size(a, width)}{b:14}{c}" for a, b, c in cells]
+        cells = [self.header, *([printable(cell, 48) for cell in row[:3]] for row in self.rows)]
+        first, second = (max(cell_len(row[n]) for row in cells) + 3 for n in (0, 1))
+        table = [
+            f"  {set_cell_size(a, first)}{set_cell_size(b, max(second, 14))}{c}" for a, b, c in cells
+        ]
         lines = [headline(self), *(["", *table] if self.rows else [])]
         for fault in self.faults:
-            first, *rest = paragraph(f"{printable(fault.op)} ({fault.mistake}): {fault.message}")
+            said = f"{printable(fault.op)} ({fault.mistake}): {printable(fault.message, 600)}"
+            opening, *rest = paragraph(said)
             place = [f"{where(fault)}  {printable(fault.source, 120)}".rstrip()] * bool(fault.file)
             details = [*rest, *place, *paragraph(f"Hint: {fault.hint}")]
-            lines += ["", first, *(f"    {line}" for line in details)]
+            lines += ["", opening, *(f"    {line}" for line in details)]
         for note in self.notes:
             lines += ["", *paragraph(printable(note, 600))]
         return "\n".join(lines)
@@ -64,8 +66,8 @@ class Report(Marks):
             # A notebook typesets what stands between dollar signs, unless they are kept apart.
             return html.escape(printable(words, 600)).replace("$", "<span>$</span>")
 
-        def cell(verdict: str) -> str:
-            mild = verdict in (UNTRIED, NOT_TRIED) or verdict.startswith("needs")
+        def cell(verdict: str, is_a_verdict: bool = True) -> str:
+            mild = verdict in (UNTRIED, NOT_TRIED) or verdict.startswith("needs") or not is_a_verdict
             style = (
                 ""
                 if mild
@@ -76,10 +78,10 @@ class Report(Marks):
             sign = "" if mild else "✓ " if verdict == RIGHT else "✗ "
             return f'<td style="{_CELL};{style}">{sign}{text(verdict)}</td>'
 
-        head = "".join(f'<th style="{_CELL}">{title}</th>' for title in _HEADER)
+        head = "".join(f'<th style="{_CELL}">{title}</th>' for title in self.header)
         rows = "".join(
             f'<tr><td style="{_CELL}"><code>{text(row.op)}</code></td>'
-            f"{cell(row.forward)}{cell(row.backward)}</tr>"
+            f"{cell(row.forward, self.form == ENGINE)}{cell(row.backward)}</tr>"
             for row in self.rows
         )
         faults = "".join(
@@ -96,6 +98,8 @@ class Report(Marks):
 
 def headline(marks: Marks) -> str:
     name = printable(marks.name or "It", 60)
+    if marks.form != ENGINE:
+        name = f"The backward pass {'in' if '.' in name else 'of'} {name}"
     if marks.status == "incomplete" and all(row.mark in (1, None) for row in marks.rows):
         return f"{name} has no fault in what was tried, but not all of it could be tried."
     return {

@@ -10,10 +10,14 @@ from autograd.diagnosis.rules.fault import Fault
 RIGHT, UNTRIED = "right", "–"
 NOT_TRIED = "not tried"  # for what the class has, but check could not try
 BACKWARD_ROW = "backward()"
+ENGINE, SCRIPT, PAIRS = "engine", "script", "pairs"  # the forms that work can have
 
 
 class Row(NamedTuple):
-    """Each verdict is RIGHT, UNTRIED, a mistake, or a few words on why there is none."""
+    """Each verdict is RIGHT, UNTRIED, a mistake, or a few words on why there is none.
+
+    For a backward pass by hand, `op` is an array, and `forward` says what gradient that is.
+    """
 
     op: str
     forward: str
@@ -25,13 +29,22 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Marks:
-    name: str | None  # of the class
+    name: str | None  # of the class, or else of the file
     status: str  # one of those in the table of docs/check.md
     rows: tuple[Row, ...] = ()
     faults: tuple[Fault, ...] = ()
     notes: tuple[str, ...] = ()
     needs_a_person: bool = False  # something kept us from the work, so any score would be a guess
     rivals: tuple[str, ...] = ()  # the files with an engine, where there was a choice
+    form: str = ENGINE
+    page: str = ""  # as HTML, if one was asked for
+    loss: tuple[Any, ...] = ()  # where a script computes its loss: the fields of a Position
+
+    @property
+    def header(self) -> tuple[str, str, str]:
+        if self.form == ENGINE:
+            return "operation", "forward", "backward"
+        return "array", "meaning", "verdict"
 
     @property
     def score(self) -> float | None:
@@ -52,8 +65,8 @@ class Marks:
     def from_json(cls, saved: dict[str, Any]) -> Marks:
         rows = tuple(Row(*row) for row in saved["rows"])
         faults = tuple(Fault(**fault) for fault in saved["faults"])
-        notes, rivals = tuple(saved["notes"]), tuple(saved["rivals"])
-        return replace(cls(**saved), rows=rows, faults=faults, notes=notes, rivals=rivals)
+        tuples: dict[str, Any] = {name: tuple(saved[name]) for name in ("notes", "rivals", "loss")}
+        return replace(cls(**saved), rows=rows, faults=faults, **tuples)
 
 
 def unreadable(why: str, name: str | None = None) -> Marks:

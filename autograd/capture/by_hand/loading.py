@@ -1,0 +1,112 @@
+"""Getting the user's code rewritten: as it is imported, or after it has been loaded."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import contextlib
+import gc
+import inspect
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, FunctionType
+from typing import Any
+from unittest import mock
+
+from autograd.capture.by_hand.rewriting import RECORDER, rewritten
+from autograd.capture.engines.fields import codes_in
+from autograd.capture.engines.lines import is_theirs
+from autograd.capture.programs.notebook import source_lines
+from autograd.capture.programs.statements import Rewrite
+
+
+def is_the_users(file: str) -> bool:
+    return is_theirs(file) and "-packages" not in file
+
+
+@contextlib.contextmanager
+def recording_with(recorder: object, rewrite: Rewrite = rewritten) -> Iterator[None]:
+    """Rewritten code reports to `recorder`. Modules of the user's own are rewritten on import."""
+
+    class Loader(SourceFileLoader):
+        def get_code(self, fullname: str) -> CodeType:
+            """It neither reads nor writes `__pycache__`."""
+            tree = rewrite(ast.parse(self.get_data(self.path), self.path), self.path)
+            return compile(tree, self.path, "exec", dont_inherit=True)
+
+    class Finder(MetaPathFinder):
+        def find_spec(self, name: str, path: Any, target: object = None) -> ModuleSpec | None:
+            spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path)
+            if not (spec and spec.origin and spec.origin.endswith(".py")):
+                return None
+            spec.loader = Loader(name, spec.origin)
+            imported.extend([name] * is_the_users(spec.origin))
+            return spec if is_the_users(spec.origin) else None
+
+    imported: list[str] = []
+    sys.meta_path.insert(0, finder := Finder())
+    try:
+        with mock.patch.object(builtins, RECORDER, recorder, create=True):
+            yield
+    finally:
+        sys.meta_path.remove(finder)
+        for name in imported:  # their code would not run without a recorder
+            sys.modules.pop(name, None)
+
+
+@contextlib.contextmanager
+def rewritten_for_now(recorder: object, functions: Iterable[Any]) -> Iterator[None]:
+    """Give these functions, and all of the user's that they may call, rewritten code."""
+    files = _files_within_reach(functions)
+    everything = (each for each in gc.get_objects() if type(each) is FunctionType)
+    originals = {each: each.__code__ for each in everything if each.__code__.co_filename in files}
+    codes = {file: _rewritten_codes(file) for file in files}
+    try:
+        for function, old in originals.items():
+            new = codes[old.co_filename].get(_identity(old), [])
+            if len(new) == 1 and new[0].co_freevars == old.co_freevars:
+                function.__globals__[RECORDER], function.__code__ = recorder, new[0]
+        yield
+    finally:
+        for function, old in originals.items():
+            function.__code__ = old
+            function.__globals__.pop(RECORDER, None)
+
+
+def _files_within_reach(functions: Iterable[Any]) -> set[str]:
+    files, pending, seen = set[str](), list(functions), set[int]()
+    while pending:
+        thing = pending.pop()
+        if id(thing) in seen:
+            continue
+        seen.add(id(thing))
+        if inspect.ismethod(thing):
+            pending += [thing.__func__, type(thing.__self__)]
+        elif isinstance(thing, type):
+            pending += [each for base in thing.__mro__ for each in vars(base).values()]
+        elif type(thing) is FunctionType and is_the_users(thing.__code__.co_filename):
+            files.add(thing.__code__.co_filename)
+            pending += thing.__globals__.values()
+        elif inspect.ismodule(thing) and is_the_users(vars(thing).get("__file__") or __file__):
+            pending += vars(thing).values()
+    return files
+
+
+def _identity(code: CodeType) -> tuple[str, int]:
+    return code.co_qualname, code.co_firstlineno
+
+
+def _rewritten_codes(file: str) -> dict[tuple[str, int], list[CodeType]]:
+    """Empty if the file's source is not to be had."""
+    found: dict[tuple[str, int], list[CodeType]] = {}
+    with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        statements = ast.parse("".join(source_lines(file))).body
+        for statement in rewritten(ast.Module(statements, []), file).body:
+            with contextlib.suppress(SyntaxError):
+                module = compile(ast.Module([statement], []), file, "exec", dont_inherit=True)
+                for code in codes_in(module):
+                    found.setdefault(_identity(code), []).append(code)
+    return found

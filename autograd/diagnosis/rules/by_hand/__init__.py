@@ -1,0 +1,1 @@
+"""Judging a backward pass that was written by hand, and finding the line where it goes wrong."""
