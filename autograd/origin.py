@@ -11,7 +11,7 @@ import functools
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import chain, count, cycle, repeat
@@ -65,10 +65,15 @@ def scope(name: str) -> Iterator[None]:
         current_scope.reset(token)
 
 
-@contextmanager
-def at_one_place() -> Iterator[None]:
+def at_one_place() -> AbstractContextManager[None]:
     """For library code that makes many nodes: the user's line is looked for once."""
-    token = current_scope.set(Scope("", None, caller=user_instruction(1)))
+    return made_at(*user_instruction(1))
+
+
+@contextmanager
+def made_at(code: CodeType | Position | None, offset: int = 0) -> Iterator[None]:
+    """The nodes that are made inside belong to this place in the user's source."""
+    token = current_scope.set(Scope("", None, caller=(code, offset)))
     try:
         yield
     finally:

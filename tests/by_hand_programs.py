@@ -77,7 +77,8 @@ def train():
             kept.append((A, Z))
             A = np.maximum(0, Z) if n < 3 else 1 / (1 + np.exp(-Z))
         if i % 1000 == 0:
-            cost = float(np.squeeze(-np.dot(Y, np.log(A + 1e-8).T) - np.dot(1 - Y, np.log(1 - A + 1e-8).T)) / 10)
+            cost = -np.dot(Y, np.log(A + 1e-8).T) - np.dot(1 - Y, np.log(1 - A + 1e-8).T)
+            cost = float(np.squeeze(cost) / 10)
         dA = -(np.divide(Y, A) - np.divide(1 - Y, 1 - A))
         G = {}
         for n in (3, 2, 1):
@@ -175,7 +176,8 @@ for t in range(1, 10**6):
     for n, g in enumerate([dW, db, dV, dc]):
         firsts[n] = 0.9 * firsts[n] + 0.1 * g
         seconds[n] = 0.999 * seconds[n] + 0.001 * g**2
-        weights[n] -= 0.01 * (firsts[n] / (1 - 0.9**t)) / (np.sqrt(seconds[n] / (1 - 0.999**t)) + 1e-8)
+        first, second = firsts[n] / (1 - 0.9**t), seconds[n] / (1 - 0.999**t)
+        weights[n] -= 0.01 * first / (np.sqrt(second) + 1e-8)
 """
 
 PER_SAMPLE = """

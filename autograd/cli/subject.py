@@ -22,6 +22,7 @@ from autograd.capture.engines.reader import NoNumber
 from autograd.capture.programs.hooks import IN_A_THREAD
 from autograd.capture.programs.recorder import Failure, Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
+from autograd.cli.by_hand import diagnose_by_hand, verdict_without_an_engine
 from autograd.cli.formula.reader import read_formula
 from autograd.diagnosis.passes import engine
 from autograd.display.text.steps import engine_notice
@@ -79,7 +80,14 @@ Action = Callable[[Subject, Namespace], Output]
 def apply_to_subject(action: Action, arguments: Namespace) -> int:
     text = arguments.subject.strip()
     if text.lower().endswith((".py", ".ipynb")):
-        return _OnScript(Path(text), action, arguments).run()
+        on_script, values = (
+            _OnScript(Path(text), action, arguments),
+            map(str.strip, arguments.values),
+        )
+        is_diagnosed = arguments.command == "diagnose"
+        if marks := is_diagnosed and verdict_without_an_engine(Path(text), list(values)):
+            return diagnose_by_hand(marks, arguments)
+        return on_script.run()
     if arguments.call or arguments.on_nan:
         raise ValueError("--call and --on-nan are for scripts, whose names end in .py or .ipynb")
     formula = read_formula(text, arguments.values)

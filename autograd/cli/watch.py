@@ -13,6 +13,7 @@ from autograd.analysis.formatting import printable
 from autograd.analysis.runs.watcher import Watcher
 from autograd.capture.programs.recorder import Failure
 from autograd.capture.programs.script import Script, ScriptFailed
+from autograd.cli.by_hand import verdict_without_an_engine, watch_by_hand
 from autograd.cli.output import cell_rows, finding_rows, print_json
 from autograd.diagnosis.table import new_watcher
 from autograd.display.page import open_in_browser
@@ -41,6 +42,11 @@ def watch(arguments: Namespace) -> int:
         if not path.is_file():
             raise ValueError(f"there is no file {path}")
     values, programs = [*others[len(paths) - 1 :], *arguments.values], list[_Watched]()
+    wants_a_page = bool(arguments.output or not arguments.json)
+    if marks := len(paths) == 1 and verdict_without_an_engine(paths[0], values, wants_a_page):
+        return watch_by_hand(
+            marks, Script(paths[0], values, arguments.steps is not None), arguments
+        )
     loaded = set(sys.modules)
     for path in paths:
         if programs:
@@ -58,7 +64,7 @@ def watch(arguments: Namespace) -> int:
             break
     run = Run(*(each.watcher for each in programs), programs=[str(path) for path in paths])
     _report(arguments, programs, findings := run.findings, run)
-    if arguments.output or not arguments.json:
+    if wants_a_page:
         _write_page(run, arguments)
     if any(each.severity == "problem" for each in findings):
         return 1

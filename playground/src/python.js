@@ -6,7 +6,7 @@ import { fetchFirstFiles, held, HERE } from "./files.js";
  * @typedef {{name: string, label: string, text: string, mistake: string}} Field
  * @typedef {{severity: string, kind: string, message: string, line: number | null}} Note
  * @typedef {{op: string, mistake: string, message: string, hint: string, line: number | null, source: string}} Fault
- * @typedef {{headline: string, status: string, rows: [string, string, string][], faults: Fault[], remarks: string[]}} Report
+ * @typedef {{headline: string, header: string[], status: string, rows: [string, string, string][], faults: Fault[], remarks: string[]}} Report
  * @typedef {{source: string, engine: string, line: number | null, svg?: string, refusal?: string}} Drawing
  * @typedef {{unit: string, points: [number, number | null][]}} Curve
  * @typedef {{page?: string | null, fields?: Field[], mistake?: {message: string, start: number, end: number},

@@ -49,16 +49,22 @@ export const asNote = ({ op, mistake, message, line }) => ({
  * @param {import("./python.js").Note[]} notes
  * @param {((line: number) => void) | null} goTo
  */
-export function reportElements({ headline, rows, faults, remarks }, notes, goTo) {
+export function reportElements({ headline, header, rows, faults, remarks }, notes, goTo) {
   /** @param {string} verdict */
   const cell = (verdict) => {
     const [className, sign] =
       verdict === "right" ? ["right", "✓ "] : /^(–|needs|absent|not tried)/.test(verdict) ? ["", ""] : ["wrong", "✗ "];
     return html("td", { className }, sign + verdict);
   };
-  const head = html("tr", {}, ...["operation", "forward", "backward"].map((title) => html("th", {}, title)));
+  const head = html("tr", {}, ...header.map((title) => html("th", {}, title)));
   const body = rows.map(([op, forward, backward]) =>
-    html("tr", {}, html("td", {}, html("code", {}, op)), cell(forward), cell(backward)),
+    html(
+      "tr",
+      {},
+      html("td", {}, html("code", {}, op)),
+      header[1] === "forward" ? cell(forward) : html("td", {}, forward),
+      cell(backward),
+    ),
   );
   return [
     html("h2", {}, headline),

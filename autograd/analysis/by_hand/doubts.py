@@ -93,7 +93,9 @@ def _guards(step: Step, forward: set[int]) -> Iterator[tuple[Part, Any]]:
         if user.op not in (ops.LOG, ops.DIV, ops.EXP):
             continue
         chain = list(_chain_behind(step, user.operands[-1]))
-        if not chain or not (source := next((p for p, _ in chain if p.sources[0] in forward), None)):
+        if not chain or not (
+            source := next((p for p, _ in chain if p.sources[0] in forward), None)
+        ):
             continue
         guarded = np.abs(value(user.operands[-1]))
         if user.op is ops.LOG and any(node.op is ops.SUB for _, node in chain):

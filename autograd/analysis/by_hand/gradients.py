@@ -170,7 +170,9 @@ def require_a_true_record(gradients: Gradients) -> None:
         if numbers[0] != np.round(numbers[0], 9) and any(
             np.any(tape.value(node.result) == numbers[0]) for node in earlier
         ):
-            raise Unfollowed(sources[leaf.index], "a number came there by a way that is not recorded")
+            raise Unfollowed(
+                sources[leaf.index], "a number came there by a way that is not recorded"
+            )
 
 
 def is_a_number(operand: Any) -> bool:

@@ -118,7 +118,7 @@ def _only_gathers(step: Step, node: Node) -> bool:
         or node.op in (ops.ADD, ops.SUB, ops.NEG, ops.SQRT)
         or bool(scaled_operand(step, node))
         or (is_weighted and any(map(step.is_constant, node.operands)))
-        or (node.op is ops.POW and np.all(step.tape.value(node.operands[1]) == 0.5))
+        or (node.op is ops.POW and bool(np.all(step.tape.value(node.operands[1]) == 0.5)))
         or node.formula.details.get("name") == "nan_to_num"
     )
 
@@ -221,8 +221,10 @@ def _kinds_that_fit(comparisons: dict[Step, list[Comparison]], is_picked: bool) 
     if not all(((x >= 0) & (x <= 1)).all() for x in outputs):
         return [SQUARED]
     total = sum(x.sum() for x in outputs)
-    sums_to_one = total > 0.5 and abs(total - round(total)) < 1e-5 and np.ptp(outputs[0]) + (
-        not outputs[0].shape
+    sums_to_one = (
+        total > 0.5
+        and abs(total - round(total)) < 1e-5
+        and np.ptp(outputs[0]) + (not outputs[0].shape)
     )
     if is_picked:
         return [CROSS_ENTROPY]

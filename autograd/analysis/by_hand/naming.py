@@ -49,7 +49,7 @@ class Names:
         self._number(chosen, order | {n: n for n in forward})
 
     def _number(self, chosen: dict[int, Name], order: dict[int, int]) -> None:
-        namesakes = defaultdict(list)
+        namesakes: dict[tuple[str, object], list[int]] = defaultdict(list)
         for n in sorted(chosen.keys() & order.keys(), key=order.__getitem__):
             key = self._texts[n], chosen[n].site.spot
             namesakes[key] += [n] * bool(self._tape.nodes[n].result.shape)

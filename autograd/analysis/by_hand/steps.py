@@ -45,6 +45,11 @@ class Step:
         within = set(self.span) - self.starts
         return {node.index for node in self.tape.behind(ends, within.__contains__)}
 
+    def add_update(self, update: Update) -> None:
+        self.updates = [*self.updates, update]
+        for name in ("updated", "live"):
+            vars(self).pop(name, None)
+
     def after(self, starts: Iterable[int]) -> set[int]:
         """These nodes, and those of the step that depend on them."""
         found = set(starts)

@@ -6,6 +6,7 @@ import ast
 import contextlib
 import copy
 import io
+import math
 import sys
 import time
 import warnings
@@ -21,6 +22,7 @@ from autograd.capture.by_hand.rewriting import SPOTS, in_stages, rewritten
 from autograd.capture.by_hand.shield import shielded
 from autograd.capture.programs.recorder import Recorder, Stop
 from autograd.capture.programs.script import Script, ScriptFailed
+from autograd.capture.programs.statements import read_source
 
 # The size of a tape is its nodes, each counted as so many numbers, plus its numbers.
 NODE = 200
@@ -50,8 +52,8 @@ class Trainings(Recording):
         self.errors: list[BaseException] = []
         self._judge, self._keeps = judge, keeps
         self._next_look = SMALL
-        self._deadline = float("inf")
-        self._is_stopping, self._depth = False, 0
+        self._deadline = math.inf
+        self._is_stopping, self._nodes_when_searched = False, 0
         self._first_spot = len(SPOTS)
         self._steps: list[Step] = []
 
@@ -60,6 +62,9 @@ class Trainings(Recording):
             return in_stages(rewritten(tree, file))
 
         path = path.resolve()
+        if path.suffix.lower() == ".ipynb":  # its later cells are not rewritten until they run
+            for file, tree in read_source(path).statements:
+                rewritten(ast.Module([tree], []), file)
         with contextlib.ExitStack() as around:
             around.enter_context(shielded(path.parent))
             around.enter_context(recording_with(self))
@@ -86,32 +91,31 @@ class Trainings(Recording):
             if self._recorder.stopped:
                 raise
         except Exception:
-            if self._deadline == float("inf"):  # later errors may be due to our cutting it short
+            if self._deadline == math.inf:  # later errors may be due to our cutting it short
                 raise
-        if not self._is_stopping and self._has_grown():
-            self._steps = steps_on(self.tape)
-            self._is_stopping = len(self._steps) > 1
+        if not self._is_stopping and len(self.tape.nodes) > GROWTH * self._nodes_when_searched:
+            self._steps = self._search()
+            self._is_stopping = len(self._steps) > 1  # a short training has ended by itself
         if self._is_stopping:
             self._is_stopping = False
             self._conclude(self._steps)
-            unrun = {x for x in SPOTS[self._first_spot :] if x.looks_like_an_update} - self.spots_run
-            if self._deadline < float("inf") and not (unrun or self._has_more_cells()):
+            if self._deadline < math.inf and not self._may_train_again():
                 self._recorder.stop()
 
-    def _has_grown(self) -> bool:
-        has_grown = len(self.tape.nodes) > GROWTH * getattr(self, "_nodes_at_last_stage", 0)
-        if has_grown:
-            self._nodes_at_last_stage = len(self.tape.nodes)
-        return has_grown
+    def _search(self) -> list[Step]:
+        self._nodes_when_searched = len(self.tape.nodes)
+        return steps_on(self.tape)
 
-    def _has_more_cells(self) -> bool:
-        return "IPython" in sys.modules
+    def _may_train_again(self) -> bool:
+        """Whether a line that looks like an update has not run yet. It only saves time."""
+        updates = {x.statement for x in SPOTS[self._first_spot :] if x.looks_like_an_update}
+        return bool(updates - {x.statement for x in self.spots_run})
 
     def _conclude(self, steps: list[Step]) -> None:
         with self.paused():
             if steps and self._judge(steps):
                 self._deadline = min(self._deadline, time.monotonic() + LOOKING_ON)
-        self._steps, self._next_look, self._nodes_at_last_stage = [], SMALL, 0
+        self._steps, self._next_look, self._nodes_when_searched = [], SMALL, 0
         self.start_afresh()
 
     def noted(self) -> None:
@@ -119,7 +123,7 @@ class Trainings(Recording):
             raise Stop
         if (size := NODE * len(self.tape.nodes) + len(self.tape)) < self._next_look:
             return
-        self._next_look, steps = int(GROWTH * size), steps_on(self.tape)
+        self._next_look, steps = int(GROWTH * size), self._search()
         if any(size >= least and len(steps) > count for least, count in ENOUGH):
             self._steps, self._is_stopping = steps[:-1], True  # the last may not be whole
             raise Stop

@@ -144,7 +144,9 @@ def _shape_the_change(tape: Tape, way: Way, uses: Sequence[Node]) -> bool:
     return any(use.index in is_mixed for use in uses)
 
 
-def _without_activations(tape: Tape, updates: list[Update], is_a_use: Callable[[Node], bool]) -> list[Update]:
+def _without_activations(
+    tape: Tape, updates: list[Update], is_a_use: Callable[[Node], bool]
+) -> list[Update]:
     """`x = x + f(x)` in a loop over layers looks like an update. But its first x is computed."""
     firsts: dict[Site, Update] = {}
     for update in updates:

@@ -16,18 +16,14 @@ from autograd.capture.by_hand.tape import Formula
 
 Reading = tuple[Formula, Sequence[Any]]  # with the arguments that are its operands
 
-# These give the same entries in the same order.
-COPIES = set(
-    """array asarray asanyarray ascontiguousarray asfarray astype copy deepcopy float float32
-    float64 double matrix asmatrix mat tolist to_numpy""".split()
-)
-# These only rearrange entries, so the same call on their places shows where each one went.
-MOVES = set(
-    """append atleast_1d atleast_2d block broadcast_to column_stack concatenate delete diag diagflat
-    diagonal dstack expand_dims flatten flip fliplr flipud hstack insert item moveaxis pad ravel
-    repeat reshape resize roll rot90 row_stack squeeze stack swapaxes take take_along_axis tile
-    transpose tril triu vstack""".split()
-)
+_COPIES = """array asarray asanyarray ascontiguousarray asfarray astype copy deepcopy float float32
+    float64 double matrix asmatrix mat tolist to_numpy"""
+_MOVES = """append atleast_1d atleast_2d block broadcast_to column_stack concatenate delete diag
+    diagflat diagonal dstack expand_dims flatten flip fliplr flipud hstack insert item moveaxis pad
+    ravel repeat reshape resize roll rot90 row_stack squeeze stack swapaxes take take_along_axis
+    tile transpose tril triu vstack"""
+COPIES = set(_COPIES.split())  # they give the same entries in the same order
+MOVES = set(_MOVES.split())  # they rearrange, so the same call on places shows where each one went
 WRITERS = {"at", "copyto", "put", "putmask", "place", "put_along_axis", "fill_diagonal"}
 
 _SPELLINGS = {"truediv": "div", "true_divide": "div", "fmax": "maximum", "fmin": "minimum"}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import builtins
 import contextlib
-import gc
 import inspect
 import sys
 import warnings
@@ -17,10 +16,11 @@ from typing import Any
 from unittest import mock
 
 from autograd.capture.by_hand.rewriting import RECORDER, rewritten
-from autograd.capture.engines.fields import codes_in
+from autograd.capture.engines.fields import closure_values, codes_in
 from autograd.capture.engines.lines import is_theirs
 from autograd.capture.programs.notebook import source_lines
 from autograd.capture.programs.statements import Rewrite
+from autograd.support.objects import attributes_of
 
 
 def is_the_users(file: str) -> bool:
@@ -60,10 +60,8 @@ def recording_with(recorder: object, rewrite: Rewrite = rewritten) -> Iterator[N
 @contextlib.contextmanager
 def rewritten_for_now(recorder: object, functions: Iterable[Any]) -> Iterator[None]:
     """Give these functions, and all of the user's that they may call, rewritten code."""
-    files = _files_within_reach(functions)
-    everything = (each for each in gc.get_objects() if type(each) is FunctionType)
-    originals = {each: each.__code__ for each in everything if each.__code__.co_filename in files}
-    codes = {file: _rewritten_codes(file) for file in files}
+    originals = {each: each.__code__ for each in _within_reach(functions)}
+    codes = {file: _rewritten_codes(file) for file in {x.co_filename for x in originals.values()}}
     try:
         for function, old in originals.items():
             new = codes[old.co_filename].get(_identity(old), [])
@@ -76,23 +74,28 @@ def rewritten_for_now(recorder: object, functions: Iterable[Any]) -> Iterator[No
             function.__globals__.pop(RECORDER, None)
 
 
-def _files_within_reach(functions: Iterable[Any]) -> set[str]:
-    files, pending, seen = set[str](), list(functions), set[int]()
+def _within_reach(things: Iterable[Any]) -> Iterator[FunctionType]:
+    pending, seen = list(things), set[int]()
     while pending:
         thing = pending.pop()
         if id(thing) in seen:
             continue
         seen.add(id(thing))
         if inspect.ismethod(thing):
-            pending += [thing.__func__, type(thing.__self__)]
+            pending += [
+                thing.__func__,
+                type(thing.__self__),
+                *attributes_of(thing.__self__).values(),
+            ]
         elif isinstance(thing, type):
             pending += [each for base in thing.__mro__ for each in vars(base).values()]
+        elif isinstance(thing, staticmethod | classmethod | property):
+            pending.append(thing.fget if isinstance(thing, property) else thing.__func__)
         elif type(thing) is FunctionType and is_the_users(thing.__code__.co_filename):
-            files.add(thing.__code__.co_filename)
-            pending += thing.__globals__.values()
+            yield thing
+            pending += [*thing.__globals__.values(), *closure_values(thing)]
         elif inspect.ismodule(thing) and is_the_users(vars(thing).get("__file__") or __file__):
             pending += vars(thing).values()
-    return files
 
 
 def _identity(code: CodeType) -> tuple[str, int]:

@@ -38,7 +38,9 @@ def _is_like_an_array(cls: type) -> bool:
 
 def has_floats(thing: Any) -> bool:
     array = as_array(thing)
-    return isinstance(thing, FLOATS) if array is None else array.dtype.kind == "f" and array.size > 0
+    return (
+        isinstance(thing, FLOATS) if array is None else array.dtype.kind == "f" and array.size > 0
+    )
 
 
 def is_numeric(thing: Any) -> bool:
@@ -129,7 +131,9 @@ class Memory:
         elif isinstance(thing, FLOATS):
             if (place := int(np.ravel(places)[0])) != UNKNOWN:
                 self._floats[id(thing)] = thing, self._tape.part_at(place)
-        elif has_floats(thing) and (view := self.view(as_array(thing), is_written=True)) is not None:
+        elif (
+            has_floats(thing) and (view := self.view(as_array(thing), is_written=True)) is not None
+        ):
             view[...] = np.reshape(places, view.shape)
 
     def view(self, array: Any, is_written: bool = False) -> Numbers | None:
@@ -154,7 +158,9 @@ class Memory:
             part = Part(shape, shadow.whole.start + start, shadow.whole.sources, strides)
             recorded = self._tape.value(part)
             is_small = array.size < 1000 and array.ndim  # then comparing bytes is far quicker
-            if (is_small and recorded.tobytes() == array.tobytes()) or not _differ(recorded, array).any():
+            if (is_small and recorded.tobytes() == array.tobytes()) or not _differ(
+                recorded, array
+            ).any():
                 return part
             del recorded  # the tape cannot grow while we look at it
         view = self.view(array, is_written=True)

@@ -42,7 +42,7 @@ class Recording:
         self.spots_run: set[Spot] = set()  # those of assignments
         self._sites: dict[tuple[Spot, tuple[Position, ...]], Site] = {}
         self._frame: tuple[FrameType | None, tuple[Position, ...]] = None, ()
-        self._spot = Spot(*[Position("", 0, 0, 0, 0)] * 2)
+        self._spot = Spot(nowhere := Position("", 0, 0, 0, 0), nowhere)
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -104,7 +104,7 @@ class Recording:
     def compare(self, number: int, a: Any, b: Any) -> Any:
         spot = SPOTS[number]
         result = spot.function(a, b)
-        if self.is_on and type(a) is not int or type(b) is not int:
+        if self.is_on and not type(a) is type(b) is int:
             self._spot = spot
             self._note_ties(a, b)
         return result
@@ -124,7 +124,8 @@ class Recording:
     def indexed(self, number: int, thing: Any) -> Any:
         if type(thing) is list or not self.is_on:
             return thing
-        if isinstance(thing, np.ndarray) and has_floats(thing) or thing is np.c_ or thing is np.r_:
+        joins = thing is np.c_ or thing is np.r_
+        if joins or (isinstance(thing, np.ndarray) and has_floats(thing)):
             return _Indexed(self, SPOTS[number], thing)
         return thing
 
@@ -132,15 +133,16 @@ class Recording:
         self._spot, result = spot, array[key]
         if not isinstance(array, np.ndarray):
             self._move(array.__getitem__, [key], {}, result)
-        elif not (isinstance(result, np.ndarray) and owner_of(result) is owner_of(array)):
-            if (view := self.memory.view(array)) is not None:
-                self.memory.put(result, view[key])
+            return result
+        is_a_view = isinstance(result, np.ndarray) and owner_of(result) is owner_of(array)
+        if not is_a_view and (view := self.memory.view(array)) is not None:
+            self.memory.put(result, view[key])
         return result
 
     def set_item(self, spot: Spot, array: Any, key: Any, value: Any) -> None:
         """Setting the entries under a mask to a number, as a ReLU may, is a `where`."""
         self._spot = spot
-        is_masked = getattr(key, "dtype", None) == bool and np.shape(key) == array.shape
+        is_masked = getattr(key, "dtype", None) == np.dtype(bool) and np.shape(key) == array.shape
         if is_masked and not np.ndim(value) and not self.memory.is_data(array):
             formula, operands = formulas.where(key, value, array)
             parts = tuple(map(self.memory.read, operands))

@@ -194,7 +194,12 @@ def _subclasses(cls: Any) -> list[type]:
 
 def _ways_to_make(cls: type, switch: dict[str, bool]) -> list[Callable[[float], Node]]:
     make = functools.partial(cls, **switch)
-    return [make, lambda x: make(x, "x"), lambda x: make("x", x)]
+    return [make, lambda x: make(x, "x"), lambda x: make("x", x), lambda x: make(_in_an_array(x))]
+
+
+def _in_an_array(x: float) -> Any:
+    """For a class that takes only arrays. It has then made its module load NumPy."""
+    return sys.modules["numpy"].atleast_1d(x) if "numpy" in sys.modules else x
 
 
 def _ways_to_combine(reader: Reader) -> Iterator[Combine]:

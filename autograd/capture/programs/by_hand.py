@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from autograd.capture.programs.classes import attempts_an_engine
-from autograd.capture.programs.pairs import framework_in
+from autograd.capture.programs.pairs import framework_in, pairs_in
 from autograd.capture.programs.project import Project, import_statements, is_put_aside
 from autograd.capture.programs.submission import project_at
 
@@ -47,6 +47,14 @@ class Work:
         }
         is_installed = not (imported - own).isdisjoint(_ENGINES)
         return is_installed or any(attempts_an_engine(each, None) for each in sources)
+
+    @property
+    def may_be_by_hand(self) -> bool:
+        return bool(self.programs or self.has_pairs or self.framework)
+
+    @property
+    def has_pairs(self) -> bool:
+        return any(map(pairs_in, map(self.project.source, self.files)))
 
     @property
     def framework(self) -> str:

@@ -11,7 +11,14 @@ from autograd.capture.programs.statements import Source
 
 _BACKWARD = re.compile(r"(back_?wards?|back|bwd|back_?prop\w*|bprop)(_?(pass|prop\w*))?", re.I)
 _FORWARD = re.compile(r"(feed_?)?(forwards?|fwd|fprop)(_?(pass|prop\w*))?", re.IGNORECASE)
-OTHER_FRAMEWORKS = {"torch": "PyTorch", "tensorflow": "TensorFlow", "keras": "TensorFlow", "jax": "JAX"}
+OTHER_FRAMEWORKS = {
+    "torch": "PyTorch",
+    "tensorflow": "TensorFlow",
+    "keras": "TensorFlow",
+    "jax": "JAX",
+}
+_SIGNS_OF_USE = """backward grad value_and_grad GradientTape compile minimize optim tensor Module
+    Variable Sequential jit"""
 
 
 class Pair(NamedTuple):
@@ -35,7 +42,10 @@ def pairs_in(source: Source) -> list[Pair]:
         elif isinstance(tree, ast.ClassDef):
             own = [each for each in tree.body if isinstance(each, ast.FunctionDef)]
             inherited = [x for base in tree.bases for x in methods.get(ast.unparse(base), ())]
-            methods[tree.name] = [*(each.name for each in own if not _is_abstract(each)), *inherited]
+            methods[tree.name] = [
+                *(each.name for each in own if not _is_abstract(each)),
+                *inherited,
+            ]
             names = methods[tree.name]
             forward = next(filter(_FORWARD.fullmatch, names), "__call__" * ("__call__" in names))
             if forward and (backward := next(filter(_BACKWARD.fullmatch, names), None)):
@@ -74,9 +84,5 @@ def framework_in(source: Source) -> str:
         for alias in node.names
     ]
     words = {getattr(node, "attr", None) or getattr(node, "id", None) for node in nodes}
-    uses_it = not words.isdisjoint(_SIGNS_OF_USE)
+    uses_it = not words.isdisjoint(_SIGNS_OF_USE.split())
     return next((OTHER_FRAMEWORKS[x] for x in modules if x in OTHER_FRAMEWORKS and uses_it), "")
-
-
-_SIGNS_OF_USE = """backward grad value_and_grad GradientTape compile minimize optim tensor randn
-    Module Variable Sequential jit""".split()

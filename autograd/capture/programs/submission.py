@@ -25,6 +25,7 @@ MOST_CLASSES = 8  # only the likeliest classes are loaded and tried, to stay wit
 MOST_NAMED = 5  # files or classes in one note
 DEEPEST_PACKAGE = 4  # a folder further up than this shares its name with an import only by chance
 SEED_DISTANCE = 3  # `y.grad = 1` counts as seeding if it is at most so many lines above backward()
+NO_ENGINE = "There is no class with + or * of its own."
 
 
 class NoEngine(ValueError):
@@ -82,9 +83,9 @@ def find_engine(path: Path, wanted: str | None, in_file: Path | None = None) -> 
         if reader.backward:
             break
     if not readable:
-        what = f"no class named {wanted}" if wanted else "no class with + or * of its own"
+        none = f"There is no class named {wanted}." if wanted else NO_ENGINE
         error_class = Damaged if project.unread else NoEngine
-        raise error_class(" ".join([troubles[0] if troubles else f"There is {what}.", *notes]))
+        raise error_class(" ".join([troubles[0] if troubles else none, *notes]))
     _, best, cls, reader = max(readable, key=lambda each: each[0])
     users = (file for file in project.files if best.file in project.reached_from(file))
     seeded = any(_seeds_by_hand(project.source(file), reader) for file in {best.file, *users})

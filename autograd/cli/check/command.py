@@ -1,4 +1,4 @@
-"""`stepgrad check`: marking engines, each in a process of its own."""
+"""`stepgrad check`: marking submissions, each in a process of its own."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from autograd.analysis.formatting import printable
 from autograd.cli.check import reports
 from autograd.cli.check.gradebook import Gradebook, gradebook_of
 from autograd.cli.check.marker import mark_work
@@ -21,20 +22,24 @@ from autograd.cli.check.submission import Part, Result, Submission
 from autograd.cli.check.worker import Job
 from autograd.cli.class_list.students import read_class_list
 from autograd.cli.output import print_json
-from autograd.diagnosis.rules.check.report import Marks
+from autograd.diagnosis.rules.check.report import ENGINE, Marks
 from autograd.diagnosis.rules.check.rubric import read_rubric
 from autograd.display.text.steps import paragraph
 from autograd.display.text.terminal import show
+from autograd.support.files import write_files
 
 
 def check(arguments: Namespace) -> int:
-    """try every operation of an autograd engine of your own, or mark a class's engines"""
+    """find the wrong line in your own engine or backward pass, or mark a class's work"""
     job = Job(arguments.cls, read_rubric(arguments.require), arguments.timeout)
+    job = job._replace(wants_a_page=bool(arguments.output))
     book = _gradebook(arguments)
     refuse_bad_outputs(arguments)
     with tempfile.TemporaryDirectory(prefix="stepgrad-", ignore_cleanup_errors=True) as scratch:
         splitter = Splitter(Path(scratch), arguments.cls, arguments.feedback)
         submissions = (_as_one if arguments.gradescope else splitter.submissions)(arguments.paths)
+        if arguments.output and len(submissions) > 1:
+            raise ValueError(f"-o shows one program, and there are {len(submissions)} submissions")
         marks = _marks_of(submissions, job)
     results = [Result(*each, book.points or 1) for each in zip(submissions, marks)]
     remarks = list(book.remarks)
@@ -47,7 +52,18 @@ def check(arguments: Namespace) -> int:
         print_json(reports.as_json(results) | {"remarks": remarks})
     else:
         _show(results, remarks, arguments)
+    if arguments.output:
+        _write_page(marks[0], arguments)
     return int(any(each.marks.status != "right" for each in results))
+
+
+def _write_page(marks: Marks, arguments: Namespace) -> None:
+    if marks.page:
+        write_files({arguments.output: marks.page})
+        said = sys.stderr if arguments.json else sys.stdout
+        print(f"Wrote {printable(str(arguments.output.resolve()))}", file=said)
+    elif marks.form == ENGINE and marks.rows:
+        raise ValueError("-o is for a backward pass by hand. For an engine, use view on a script")
 
 
 def _gradebook(arguments: Namespace) -> Gradebook:

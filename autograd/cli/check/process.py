@@ -40,7 +40,7 @@ def mark_apart(path: Path, job: Job) -> Marks:
         )
         try:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(job.timeout + GRACE)  # normally it ends itself when the time is up
+                process.wait(job.seconds(True) + GRACE)  # normally it ends itself in time
         finally:
             late = process.poll() is None
             with contextlib.suppress(OSError):  # killing the group ends whatever it has started
@@ -53,5 +53,6 @@ def mark_apart(path: Path, job: Job) -> Marks:
     places = [(f, int(n)) for f, n in re.findall(r'File "(.*)", line (\d+)', dump) if is_theirs(f)]
     at = f" It was at {short_place(*places[0])}." if places else ""
     if late or dump.startswith("Timeout"):
-        return unreadable(f"It timed out after {job.timeout:g} s. Is there an endless loop?{at}")
+        limit = job.seconds(runs_a_program="by_hand" in dump)
+        return unreadable(f"It timed out after {limit:g} s. Is there an endless loop?{at}")
     return unreadable(f"It ended its own process, with exit status {process.returncode}.{at}")

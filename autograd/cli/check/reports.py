@@ -72,6 +72,8 @@ def as_json(results: Sequence[Result]) -> dict[str, Any]:
             {
                 "path": each.submission.path,
                 "class": each.marks.name,
+                "form": each.marks.form,
+                "rows": [dict(zip(each.marks.header, row)) for row in each.marks.rows],
                 "status": each.marks.status,
                 "score": each.score,
                 "faults": [fault.to_json() for fault in each.marks.faults],
@@ -120,11 +122,12 @@ def for_gradescope(result: Result) -> bytes:
 
 def _test(result: Result, row: Row, points: float) -> dict[str, Any]:
     own = [each for each in result.marks.faults if each.op == row.op.removesuffix("()")]
+    _, second, third = result.marks.header
     said = [f"{each.message}\n{where(each)}  {each.source}\nHint: {each.hint}" for each in own]
     return {
         "name": row.op,
         "score": round(points * (row.mark or 0), 6),
         "max_score": round(points, 6),
         "status": "passed" if row.mark == 1 else "failed",
-        "output": "\n\n".join(said) or f"forward: {row.forward}, backward: {row.backward}",
+        "output": "\n\n".join(said) or f"{second}: {row.forward}, {third}: {row.backward}",
     }

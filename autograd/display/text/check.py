@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
@@ -16,13 +16,12 @@ from autograd.diagnosis.rules.check.report import ENGINE, NOT_TRIED, RIGHT, UNTR
 from autograd.diagnosis.rules.check.rubric import read_rubric
 from autograd.diagnosis.rules.fault import Fault
 from autograd.display.text.steps import paragraph
+from autograd.support.files import SOURCE_SUFFIXES
 
 _CELL = "text-align:left;padding:2px 20px 2px 4px"
 
 
-def check(
-    cls: type, require: str | Iterable[str] = (), *, dialect: Dialect | None = None
-) -> Report:
+def check(cls: Any, require: Any = (), *examples: Any, dialect: Dialect | None = None) -> Report:
     """Try every operation of your own class of nodes, forward and backward, then its `backward()`.
 
     An operation that it lacks is no fault, unless `require` names it, as in `"+,*,tanh"`.
@@ -31,10 +30,28 @@ def check(
     >>> from autograd import Value
     >>> check(Value, require="+, *, tanh").status
     'right'
+
+    `check(forward, backward, *examples)` tries a pair of functions, or of a layer's methods, on the
+    examples as the forward function's arguments. Without any, it tries to work them out.
+
+    >>> import numpy as np
+    >>> def square(x):
+    ...     return x * x, x
+    >>> def square_backward(dout, x):
+    ...     return dout * 2 + x
+    >>> check(square, square_backward, np.array([1.0, 2.0, 5.0])).status
+    'faulty'
     """
-    if not isinstance(cls, type):
-        raise TypeError(f"check takes the class itself, as in check(Value), got {cls!r:.60}")
-    return Report(**vars(mark(cls, read_rubric(require), dialect)))
+    if isinstance(cls, type) and not examples:
+        return Report(**vars(mark(cls, read_rubric(require), dialect)))
+    if isinstance(cls, type) or not (callable(cls) and callable(require)):
+        raise TypeError(
+            "check takes the class itself, as in check(Value), or two functions, as in "
+            f"check(forward, backward, x), got {cls!r:.60}"
+        )
+    from autograd.diagnosis.rules.by_hand.marking import mark_pair  # it loads NumPy
+
+    return Report(**vars(mark_pair(cls, require, examples)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +65,8 @@ class Report(Marks):
         cells = [self.header, *([printable(cell, 48) for cell in row[:3]] for row in self.rows)]
         first, second = (max(cell_len(row[n]) for row in cells) + 3 for n in (0, 1))
         table = [
-            f"  {set_cell_size(a, first)}{set_cell_size(b, max(second, 14))}{c}" for a, b, c in cells
+            f"  {set_cell_size(a, first)}{set_cell_size(b, max(second, 14))}{c}"
+            for a, b, c in cells
         ]
         lines = [headline(self), *(["", *table] if self.rows else [])]
         for fault in self.faults:
@@ -67,7 +85,9 @@ class Report(Marks):
             return html.escape(printable(words, 600)).replace("$", "<span>$</span>")
 
         def cell(verdict: str, is_a_verdict: bool = True) -> str:
-            mild = verdict in (UNTRIED, NOT_TRIED) or verdict.startswith("needs") or not is_a_verdict
+            mild = (
+                verdict in (UNTRIED, NOT_TRIED) or verdict.startswith("needs") or not is_a_verdict
+            )
             style = (
                 ""
                 if mild
@@ -98,8 +118,9 @@ class Report(Marks):
 
 def headline(marks: Marks) -> str:
     name = printable(marks.name or "It", 60)
-    if marks.form != ENGINE:
-        name = f"The backward pass {'in' if '.' in name else 'of'} {name}"
+    if marks.form != ENGINE and marks.rows:
+        is_a_file = (marks.name or "").lower().endswith(SOURCE_SUFFIXES)
+        name = f"The backward pass {'in' if is_a_file else 'of'} {name}"
     if marks.status == "incomplete" and all(row.mark in (1, None) for row in marks.rows):
         return f"{name} has no fault in what was tried, but not all of it could be tried."
     return {

@@ -1,6 +1,6 @@
 """Ways to call a forward function that we know nothing about.
 
-Each way is a layout, such as samples in rows or in columns. All its lengths differ, so a layout
+Each is a layout, such as samples in rows or in columns. All its lengths differ, so a layout
 that the function was not written for nearly always raises. Names only fill in the settings.
 """
 
@@ -15,24 +15,33 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Lengths = Mapping[str, int]
-# N samples, D inputs, M outputs, T times; and for pictures C channels, H by W, and F filters.
+# N samples, D inputs, M outputs and T times. Convolutions are often written as slow loops, so
+# pictures are small: B of them, with C channels, H by W, under F filters of K by K.
+_LETTERS = "NDMTBCHWFK1"
 LENGTHS: list[Lengths] = [
-    dict(zip("NDMTCHWFK1", each))
-    for each in ((4, 3, 5, 2, 2, 6, 8, 5, 3, 1), (2, 5, 3, 4, 4, 8, 6, 3, 3, 1), (7, 2, 6, 3, 2, 4, 6, 5, 3, 1))
+    dict(zip(_LETTERS, (4, 3, 5, 2, 3, 2, 4, 6, 2, 3, 1))),
+    dict(zip(_LETTERS, (2, 5, 3, 4, 2, 4, 6, 4, 3, 3, 1))),
+    dict(zip(_LETTERS, (7, 2, 6, 3, 1, 2, 4, 6, 3, 3, 1))),
 ]
 # A shape for each array. After a colon: p for probabilities, o for one-hot rows, or an axis, for
 # whole numbers below its length. A G is 4M, for the gates of an LSTM.
 _BATCHES = {
-    1: "ND | DN | NTD | NCHW | NHWC | ND:p",
-    2: "ND ND | ND DM | ND MD | MD DN | ND:p ND:o | ND N:D | ND:p N:D | NT:D DM | ND D | NCHW FCKK",
+    1: "ND | DN | NTD | BCHW | BHWC | ND:p",
+    2: "ND ND | ND DM | ND MD | MD DN | ND:p ND:o | ND N:D | ND:p N:D | NT:D DM | ND D | BCHW FCKK",
     3: "ND DM M | ND DM 1M | DN MD M1 | ND MD M | DN DM M1 | NTD DM M | ND D D | ND 1D 1D | DN D1 D1 "
-    "| NCHW FCKK F | NCHW C C | NCHW 1C11 1C11 | NHWC KKCF 111F | NTD NT:D NT:1",
+    "| BCHW FCKK F | BCHW C C | BCHW 1C11 1C11 | BHWC KKCF 111F | NTD NT:D NT:1",
     5: "ND NM DM MM M | NTD NM DM MM M | ND NM DG MG G | NTD NM DG MG G | ND DM M M M",
     6: "ND NM NM DG MG G",
 }
-_ONE_SAMPLE = {1: "D | D1 | 1D | CHW | HWC | HW", 2: "D D | D1 D1 | D:p D:o | D1:p D1:o", 3: "D MD M | D DM M | D1 MD M1"}
+_ONE_SAMPLE = {
+    1: "D | D1 | 1D | CHW | HWC | HW",
+    2: "D D | D1 D1 | D:p D:o | D1:p D1:o",
+    3: "D MD M | D DM M | D1 MD M1",
+}
 _SETTINGS: dict[str, Any] = {
-    r".*param(eter)?s?|config": {"mode": "train", "p": 0.5, "stride": 2, "pad": 1, "pool_height": 2, "pool_width": 2, "f": 2},
+    r"conv\w*param(eter)?s?": {"stride": 1, "pad": 1},
+    r"pool\w*param(eter)?s?": {"stride": 2, "pool_height": 2, "pool_width": 2},
+    r"\w*param(eter)?s?|config": {"mode": "train", "p": 0.5, "stride": 1, "pad": 1, "f": 2},
     r"(is_)?train(ing)?(_fla?g)?": True,
     r"mode": "train",
     r"name": "layer",
@@ -45,10 +54,12 @@ _SETTINGS: dict[str, Any] = {
     r"g|groups|(kernel|filter|pool|window)(_?size|_[hw]\w*)?|k|f": 2,
     r"seed": 0,
 }
+MOST_BINDINGS = 12
+_UPSTREAM = re.compile(r"d\w*|\w*(grad|delta|err|upstream)\w*|g[yo]\w*", re.IGNORECASE)
 _TARGETS = re.compile(r"[yt]|(y_?)?(true|targets?|labels?|actual|real|truth|expected)|mask", re.I)
 
 
-class Way(NamedTuple):
+class Layout(NamedTuple):
     """`make` gives the arguments, for one set of lengths."""
 
     make: Callable[[Lengths], dict[str, Any]]
@@ -73,17 +84,17 @@ def is_a_target(name: str) -> bool:
     return bool(_TARGETS.fullmatch(name))
 
 
-def ways_to_call(names: list[str]) -> Iterator[Way]:
+def layouts_for(names: list[str]) -> Iterator[Layout]:
     """The usual orders of the arrays come first, and one sample at a time comes last."""
     arrays = [name for n, name in enumerate(names) if not n or setting_for(name) is None]
 
-    def way(shapes: tuple[str, ...], is_one_sample: bool) -> Way:
+    def way(shapes: tuple[str, ...], is_one_sample: bool) -> Layout:
         def make(lengths: Lengths) -> dict[str, Any]:
             rng = np.random.default_rng(lengths["N"])
             made = {name: _array(x, lengths, rng) for name, x in zip(arrays, shapes)}
             return {name: made[name] if name in made else setting_for(name) for name in names}
 
-        return Way(make, is_one_sample)
+        return Layout(make, is_one_sample)
 
     for table, is_one_sample in ((_BATCHES, False), (_ONE_SAMPLE, True)):
         layouts = [tuple(x.split()) for x in table.get(len(arrays), "").split("|") if x]
@@ -116,7 +127,8 @@ def ways_to_make(cls: type) -> Iterator[Callable[[Lengths], Any]]:
     for order in (x for x in orders if len(x) == len(sizes)):
 
         def make(lengths: Lengths, order: str = order) -> Any:
-            rng, given = np.random.default_rng(1), dict(zip(sizes, map(lengths.get, order)))
+            rng = np.random.default_rng(1)
+            given: dict[str, Any] = dict(zip(sizes, map(lengths.get, order)))
             for name in sizes:
                 if layout := _layout_of_a_parameter(name, order):
                     given[name] = _array(layout, lengths, rng)
@@ -129,26 +141,25 @@ def ways_to_make(cls: type) -> Iterator[Callable[[Lengths], Any]]:
 
 def _layout_of_a_parameter(name: str, order: str) -> str:
     """For a layer that is handed its weights, as in `Affine(W, b)`."""
-    layouts = {"w|weights?": "DM" if order[0] == "D" else "MD", "b|bias(es)?": "M", "gamma|beta": "D"}
+    layouts = {
+        "w|weights?": "DM" if order[0] == "D" else "MD",
+        "b|bias(es)?": "M",
+        "gamma|beta": "D",
+    }
     return next((x for each, x in layouts.items() if re.fullmatch(each, name, re.IGNORECASE)), "")
 
 
-_UPSTREAM = re.compile(r"d_?\w*|.*(grad|delta|err|upstream).*|g|g[yo]\w*", re.IGNORECASE)
-
-
 def is_an_upstream(name: str) -> bool:
-    return bool(_UPSTREAM.fullmatch(name)) and setting_for(name) is None or name == "g"
+    return name == "g" or (bool(_UPSTREAM.fullmatch(name)) and setting_for(name) is None)
 
 
-def bindings(names: list[str], given: Mapping[str, Any], pool: Mapping[str, Any]) -> Iterator[list[Any]]:
+def bindings(names: list[str], given: Mapping[str, Any], pool: list[Any]) -> Iterator[list[Any]]:
     """Ways to fill the parameters of a backward function, the likeliest first.
 
     One that is named like a parameter of the forward function gets the same argument. The others
     take from `pool`, whose first entries are the upstream gradients.
     """
-    known = {x: given[x] if x in given else setting_for(x) for x in names if not is_an_upstream(x) or x in given}
-    open_ = [name for name in names if known.get(name) is None]
-    open_.sort(key=lambda name: not is_an_upstream(name))
-    for keys in itertools.islice(itertools.permutations(pool, len(open_)), 12):
-        chosen = known | {name: pool[key] for name, key in zip(open_, keys)}
-        yield [chosen[name] for name in names]
+    known = {x: given.get(x, None if is_an_upstream(x) else setting_for(x)) for x in names}
+    unknown = sorted((x for x in names if known[x] is None), key=lambda x: not is_an_upstream(x))
+    for chosen in itertools.islice(itertools.permutations(pool, len(unknown)), MOST_BINDINGS):
+        yield list((known | dict(zip(unknown, chosen))).values())

@@ -70,7 +70,7 @@ class _Inquiry:
         return found
 
     def _intended(self, array: Node) -> Target | None:
-        """The weight's gradient if nothing but scaling follows, or else that of an earlier array."""
+        """The weight's gradient if only scaling follows, or else that of an earlier array."""
         later = [node for node in self._suspects.carriers.values() if node.index > array.index]
         is_last = all(x.is_entrywise and (x.result.shape or len(later) < 3) for x in later)
         if is_last and (array.result.size in (1, self._wanted.part.size) or not later[1:]):
@@ -179,7 +179,9 @@ class _Inquiry:
         """A backward pass only ever scales a gradient, and adds gradients up."""
         suspects = self._suspects
         gradients = suspects.carriers.keys() | {node.index for node in suspects.right}
-        is_only_of_gradients = not any(x.index in self._matcher.forward - gradients for x in suspects.reads())
+        is_only_of_gradients = not any(
+            x.index in self._matcher.forward - gradients for x in suspects.reads()
+        )
         for node in suspects.statement if suspects.right and is_only_of_gradients else ():
             count = sum(not gradients.isdisjoint(part.sources) for part in node.parts)
             is_curved = node.op in (ops.EXP, ops.TANH, ops.POW, ops.SIGMOID, ops.COSH)
@@ -191,10 +193,14 @@ class _Inquiry:
 
     def _other_array(self, cause: Cause) -> Cause | None:
         for source, reads in self._suspects.reads().items():
-            is_forward = source.index in self._matcher.forward
+            is_an_input = source.index in self._step.starts and not self._step.updates
+            is_forward = source.index in self._matcher.forward or is_an_input
             for other in self._alternatives(source) if is_forward or source.result.size > 1 else ():
                 changes = _in_place_of(source, self._tape.value(other.result), reads)
-                if np.any(self._tape.value(other.result)) and (mended := self._mended_by(changes, cause.array.index - 1)):
+                after = cause.array.index - 1 if is_forward else -1
+                if np.any(self._tape.value(other.result)) and (
+                    mended := self._mended_by(changes, after)
+                ):
                     name, reader = self._names.of_part(source.result), reads[0][0]
                     how = Difference("operand", f"it reads {name} where another array belongs")
                     if reader.is_entrywise and is_forward and source not in self._suspects.right:
@@ -251,11 +257,13 @@ class _Inquiry:
                     return self._explained(cause, mended, Difference("slope", words))
                 right, factor = self._unscaled(right)
                 at = self._suspects.line_of(right)
-                return Cause(right, Target(earlier.result, true), factor, Difference("slope", words), at)
+                return Cause(
+                    right, Target(earlier.result, true), factor, Difference("slope", words), at
+                )
         return None
 
     def _extra(self, cause: Cause) -> Cause | None:
-        """A right gradient may be multiplied by a slope that it has had already, or never needed."""
+        """A right gradient may get a slope that it has had already, or never needed."""
         products = [node for node in self._suspects.statement if node.op is ops.MUL]
         gradients = self._matcher.matches.keys() | self._suspects.carriers.keys()
         ones = {

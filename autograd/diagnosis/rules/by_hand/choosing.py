@@ -58,7 +58,9 @@ class Trial:
     def standing(self) -> tuple[int, int, int]:
         """A loss that fits the weights nearest to it is likelier to be the one that was meant."""
         step, facts = [*self.facts.items()][-1]
-        fitting = (x.updates.get(step) for x in self.weights if x.status not in ("wrong", "untried"))
+        fitting = (
+            x.updates.get(step) for x in self.weights if x.status not in ("wrong", "untried")
+        )
         uses = (facts.last_use.get(each.old.sources[0], 0) for each in fitting if each)
         nearest = max(uses, default=step.span.start) - step.span.start
         return nearest, self.confirmed, len(self.facts)
@@ -82,7 +84,7 @@ class Chooser:
         self._before = {x.last.result.start: x for step in steps for x in step.updates}
         self._examined = examined(self.steps)
         likely = [each for each in self._usual if each.is_likely]
-        counts = [sum(x.output.size for x in [*each.comparisons.values()][0]) for each in likely]
+        counts = [sum(x.output.size for x in each.comparisons[each.steps[0]]) for each in likely]
         self._outputs = max(counts, default=2)
         self._trouble: Unfollowed | None = None
 
@@ -98,14 +100,18 @@ class Chooser:
             if trial := next(agreeing, None) if binding and usual.loss.is_likely else usual:
                 allowed.append(trial)
                 is_a_difference = trial.loss.site.spot.function is operator.sub
-                for_blame += [trial] * (trial.loss.is_likely or (is_a_difference and trial.confirmed > 0))
+                for_blame += [trial] * (
+                    trial.loss.is_likely or (is_a_difference and trial.confirmed > 0)
+                )
                 if trial.is_right and trial.confirmed == len(trial.weights):
                     break
         replaced = {each.own for each in allowed}
         own = [each for each in own if each.loss not in replaced]
         shown = next(iter([*(each.loss for each in binding), *printed]), None)
         if right := [each for each in [*allowed, *own] if each.is_right]:
-            return Choice([max(right, key=lambda x: (x.confirmed, len(x.facts)))], shown, None, None)
+            return Choice(
+                [max(right, key=lambda x: (x.confirmed, len(x.facts)))], shown, None, None
+            )
         has_no_targets = not any(each.is_likely for each in self._usual)
         for_blame += [x for x in own if x in binding or (has_no_targets and _is_a_number(x.loss))]
         others = (x for x in self._usual if x.is_likely and (binding or x.family not in families))

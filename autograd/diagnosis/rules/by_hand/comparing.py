@@ -104,7 +104,7 @@ def difference(got: Any, true: Any, precision: Precision, counts: Iterable[int] 
 
 def _fits_into(small: tuple[int, ...], large: tuple[int, ...]) -> bool:
     try:
-        return summed_back(np.zeros(large), small).shape == small
+        return bool(summed_back(np.zeros(large), small).shape == small)
     except ValueError:
         return False
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import io
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograd.capture.by_hand.loading import recording_with, rewritten_for_now
@@ -17,17 +17,21 @@ from autograd.capture.engines.trying import trying
 from autograd.capture.programs.by_hand import Work
 from autograd.capture.programs.pairs import pairs_in
 from autograd.capture.programs.submission import load_definitions
-from autograd.diagnosis.rules.by_hand.attempt import Attempt
-from autograd.diagnosis.rules.by_hand.pairs import (
-    PairsReport,
-    best_attempt,
-    given_way,
-    guessed_ways,
-    ways_for,
-)
+from autograd.diagnosis.rules.by_hand.attempt import Attempt, Outcome
+from autograd.diagnosis.rules.by_hand.pairs import PairsReport
 from autograd.diagnosis.rules.by_hand.scripts import ScriptRun
 from autograd.diagnosis.rules.by_hand.training import Verdict
-from autograd.diagnosis.rules.check.report import NOT_TRIED, PAIRS, SCRIPT, UNTRIED, Marks, Row, unmarked
+from autograd.diagnosis.rules.by_hand.ways import best_attempt, given_way, guessed_ways, ways_for
+from autograd.diagnosis.rules.check.report import (
+    ENGINE,
+    NOT_TRIED,
+    PAIRS,
+    SCRIPT,
+    UNTRIED,
+    Marks,
+    Row,
+    unmarked,
+)
 from autograd.diagnosis.rules.check.rubric import Rubric
 
 
@@ -50,7 +54,12 @@ def mark_by_hand(work: Work, rubric: Rubric, arguments: Sequence[str] = ()) -> M
         verdict.rows = _required(verdict.rows, rubric)
         return Marked(_marks(work.name, PAIRS, [verdict], is_whole=not trouble), verdict)
     if reasons := doubts[:1] or failures[:1] or verdict.notes[:1]:
-        return Marked(unmarked(reasons[0], work.name))
+        # A program that fails early may have an engine that we did not recognise.
+        return Marked(
+            replace(
+                unmarked(reasons[0], work.name), form=ENGINE if failures and not doubts else SCRIPT
+            )
+        )
     return None
 
 
@@ -59,10 +68,10 @@ def mark_pair(forward: Any, backward: Any, given: Sequence[Any]) -> Marks:
     owner = getattr(forward, "__self__", None)
     name = type(owner).__name__ if owner is not None else name
     report, recording = PairsReport(None), Recording()
-    ways = iter([given_way(forward, backward, given, {})]) if given else guessed_ways(forward, backward)
+    ways = [given_way(forward, backward, given, {})] if given else guessed_ways(forward, backward)
     with rewritten_for_now(recording, [forward, backward]):
         found = best_attempt(recording, ways)
-    if given and found.outcome == "no forward" and found.error:
+    if given and found.outcome is Outcome.NO_FORWARD and found.error:
         raise found.error
     report.add(name, found, backward)
     return _marks(name, PAIRS, [report.verdict])
@@ -71,7 +80,10 @@ def mark_pair(forward: Any, backward: Any, given: Sequence[Any]) -> Marks:
 def _marks(name: str, form: str, verdicts: Sequence[Verdict], is_whole: bool = True) -> Marks:
     rows = tuple(row for each in verdicts for row in each.rows)
     faults = {(x.position, x.op): x for each in verdicts for x in each.faults}
-    notes = sorted(dict.fromkeys(x for each in verdicts for x in each.notes), key=lambda x: not x.startswith("Examined"))
+    notes = sorted(
+        dict.fromkeys(x for each in verdicts for x in each.notes),
+        key=lambda x: not x.startswith("Examined"),
+    )
     is_complete = is_whole and not any(row.backward in (NOT_TRIED, "absent") for row in rows)
     status = "faulty" if faults else "right" if is_complete else "incomplete"
     needs_a_person = not any(row.weight for row in rows)
@@ -92,7 +104,12 @@ def _of_scripts(runs: list[ScriptRun], work: Work) -> Marked:
 def _of_pairs(work: Work, runs: list[ScriptRun]) -> Verdict:
     calls = {name: call for run in runs for name, call in run.trainings.calls.items()}
     report, recording = PairsReport(str(work.path)), Recording()
-    with shielded(work.project.top), recording_with(recording), contextlib.redirect_stdout(io.StringIO()):
+    with (
+        shielded(work.project.top),
+        recording_with(recording),
+        contextlib.redirect_stdout(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+    ):
         for file in work.files:
             source = work.project.source(file)
             pairs = [x for x in pairs_in(source) if work.project.wanted in (None, x.name)]
@@ -100,12 +117,14 @@ def _of_pairs(work: Work, runs: list[ScriptRun]) -> Verdict:
             for pair in pairs:
                 call = calls.get(f"{pair.cls}.{pair.forward}".lstrip("."))
                 with trying() as loading:
-                    backward = getattr(getattr(module, pair.cls) if pair.cls else module, pair.backward)
+                    backward = getattr(
+                        getattr(module, pair.cls) if pair.cls else module, pair.backward
+                    )
                     ways = list(ways_for(pair, module, call))
                 if loading.error:
-                    report.add(pair.name, Attempt("no forward", error=loading.error), None)
+                    report.add(pair.name, Attempt(Outcome.NO_FORWARD, error=loading.error), None)
                 else:
-                    report.add(pair.name, best_attempt(recording, iter(ways)), backward)
+                    report.add(pair.name, best_attempt(recording, ways), backward)
     return report.verdict
 
 
@@ -117,4 +136,7 @@ def _required(rows: list[Row], rubric: Rubric) -> list[Row]:
     pair_of = {row: row.op.partition(":")[0].lower() for row in rows}
     absent = [Row(name, UNTRIED, "absent", 0.0) for name in weights if name not in pair_of.values()]
     pair_of |= {row: row.op for row in absent}
-    return [row._replace(weight=(row.weight or 1) * weights.get(name, 0)) for row, name in pair_of.items()]
+    return [
+        row._replace(weight=(row.weight or 1) * weights.get(name, 0))
+        for row, name in pair_of.items()
+    ]

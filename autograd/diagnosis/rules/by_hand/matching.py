@@ -63,10 +63,11 @@ class Matcher:
 
     @property
     def candidates(self) -> list[Node]:
-        """An error such as `y - out` may be a part of the loss, and a gradient too."""
-        step = self.step
+        """What depends on the outputs. An error such as `y - out` may be a part of the loss too."""
+        step, shared = self.step, self.forward & self.step.needed
+        outputs = shared - {n for node in step.nodes(shared) for n in node.sources}
         ways = {node.index for update in step.updates for node in update.way}
-        nodes = step.nodes(step.needed & (step.live | step.updated) - ways)
+        nodes = step.nodes(step.after(outputs | self.matches.keys()) & step.needed - ways)
         return [x for x in nodes if x.index not in self.forward or x.op is ops.SUB]
 
     @functools.cached_property
@@ -143,7 +144,9 @@ def is_named_after(gradient: str, array: str) -> bool:
     >>> is_named_after("grads['dA1']", "cache['A1']"), is_named_after("dZ1", "A1")
     (True, False)
     """
-    own, theirs = (re.findall(r"\w+", f"_ {each}".lower().partition("#")[0]) for each in (gradient, array))
+    own, theirs = (
+        re.findall(r"\w+", f"_ {each}".lower().partition("#")[0]) for each in (gradient, array)
+    )
     return own[-1].endswith(theirs[-1]) and not theirs[-1].isdigit()
 
 
@@ -169,9 +172,13 @@ def match(matchers: Sequence[Matcher]) -> None:
     for made in by_site.values():
         numbers = [(m, float(np.ravel(m.step.tape.value(node.result))[0])) for m, node in made]
         factor = _factor_by_vote(numbers)
-        factors = [factor, -factor] if factor else sorted(first.factors, key=lambda x: abs(abs(x) - 1))
+        factors = (
+            [factor, -factor] if factor else sorted(first.factors, key=lambda x: abs(abs(x) - 1))
+        )
         for (matcher, node), (_, value) in zip(made, numbers):
-            if matcher is first and (found := first.best(node, first.number_matches(value, factors))):
+            if matcher is first and (
+                found := first.best(node, first.number_matches(value, factors))
+            ):
                 first.matches[node.index] = found
                 first.factors.add(found.factor)
 

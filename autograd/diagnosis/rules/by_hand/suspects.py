@@ -28,7 +28,9 @@ class Suspects:
         self.updates = {x.last.index: x for x in step.updates if x.last.result is not result}
 
         def is_suspect(n: int) -> bool:
-            return n in step.needed and not (n in matcher.forward or n in matches or n in self.updates)
+            return n in step.needed and not (
+                n in matcher.forward or n in matches or n in self.updates
+            )
 
         self.nodes = sorted(step.tape.behind(result.sources, is_suspect), key=lambda x: x.index)
         self.carriers: dict[int, Node] = {}  # the suspects that depend on a right gradient
@@ -95,7 +97,8 @@ class Suspects:
         others = {node.index for node in self.nodes} - self.carriers.keys()
         factors = [n for node in self.statement if node.op is ops.MUL for n in node.sources]
         slopes = self.step.nodes(others.intersection(factors) & self.step.live)
-        return slopes[0] if len(slopes) == 1 and self.right else None
+        is_all = all(node.is_entrywise for node in self.statement)
+        return slopes[0] if len(slopes) == 1 and self.right and is_all else None
 
     def handed_over_by(self) -> Name | None:
         """Where an array that is right for something else was given the name that an update reads.

@@ -33,6 +33,11 @@ class Table:
         self._matcher, self._step, self._names = matcher, matcher.step, matcher.names
         self._rows: dict[tuple[str, str], tuple[int, Row]] = {}
         self._uses = Counter(n for x in self._step.nodes(self._step.needed) for n in {*x.sources})
+        # What the next step's updates read is an optimizer's state, such as its momentum.
+        step, last = self._step, max(update.last.index for update in self._step.updates)
+        sites = {node.site for node in step.nodes(step.needed)}
+        later = step.nodes(range(last + 1, step.span.stop))
+        self._kept = {n for x in later for n in x.sources if x.site in sites}
         self._gradients: dict[int, tuple[Node, float | None]] = {}
         self.yours: dict[int, Yours] = {}
 
@@ -46,12 +51,15 @@ class Table:
         It comes with the multiple of the true gradient that it is, if it is one.
         """
         if update.weight not in self._gradients:
-            named = [node for node in self._leading_to(update) if self._names.has(node)]
+            leading = self._leading_to(update)
+            kept = set[int]()
+            for node in sorted(leading, key=lambda each: each.index):
+                if node.index in self._kept or not kept.isdisjoint(node.sources):
+                    kept.add(node.index)
+            named = [x for x in leading if self._names.has(x) and x.index not in kept]
             factors = [(node, self._factor(node, update)) for node in named]
             right = (each for each in factors if each[1])
-            # If none is right, those nearer to the update may be an optimizer's own arrays.
-            others = reversed(factors) if update.old.size > 1 else iter(factors)
-            self._gradients[update.weight] = next(right, next(others, (update.last, None)))
+            self._gradients[update.weight] = next(right, next(iter(factors), (update.last, None)))
         return self._gradients[update.weight]
 
     def _leading_to(self, update: Update) -> list[Node]:

@@ -8,8 +8,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from autograd import ops
 from autograd.analysis.by_hand.doubts import truth_of
-from autograd.analysis.by_hand.gradients import Seeds, Unfollowed, require_a_true_record, scaled_operand
+from autograd.analysis.by_hand.gradients import (
+    Seeds,
+    Unfollowed,
+    require_a_true_record,
+    scaled_operand,
+)
 from autograd.analysis.by_hand.losses import SQUARED, Loss
 from autograd.analysis.by_hand.steps import Step
 from autograd.analysis.formatting import count
@@ -28,6 +34,7 @@ from autograd.origin import Position
 
 MOST_INQUIRIES = 8  # into the wrong weights of one line. The others are taken to share their cause
 MOST_RIVALS = 3  # losses that fit equally badly, and are told apart by their right arrays
+MOST_FOR_HELPERS = 5_000_000  # numbers in a step, for more steps to help in matching single ones
 HALF = 0.5  # the mark of a weight's gradient that is wrong only because an earlier array is
 
 
@@ -73,7 +80,8 @@ class _Report:
     def __init__(self, trial: Trial, choice: Choice, home: str) -> None:
         self._trial, self._choice, self._home = trial, choice, home
         self._step = step = max(trial.facts, key=self._how_telling)
-        by_numbers = any(update.old.size == 1 for update in step.updates) and len(step.tape) < 1e6
+        sizes = {node.result.size for node in step.nodes(step.needed & step.live)}
+        by_numbers = 1 in sizes and len(step.needed) * max(sizes) < MOST_FOR_HELPERS
         steps = [step, *(each for each in trial.facts if each is not step and by_numbers)]
         match(matchers := [Matcher(truth_of(x, trial.loss.seeds(x), True)) for x in steps])
         self._matcher, self._names = matchers[0], matchers[0].names
@@ -112,7 +120,9 @@ class _Report:
         suspects = {x: Suspects(self._matcher, self._updates[x].last.result) for x in chosen}
         causes = {x: cause_of(suspects[x], self._true(x)) for x in chosen}
         # An array that has turned out to lack a slope explains all that is computed from it.
-        lacking = {x.array.site: x for x in causes.values() if x.array.index in self._matcher.matches}
+        lacking = {
+            x.array.site: x for x in causes.values() if x.array.index in self._matcher.matches
+        }
         for weight in sorted(chosen, key=lambda each: suspects[each].start.index):
             shared = filter(None, map(lacking.get, self._sites_behind(suspects[weight])))
             self._add_wrong(weight, suspects[weight], next(shared, causes[weight]))
@@ -126,7 +136,9 @@ class _Report:
         faults, printed = list(self._faults.values()), self._choice.printed
         if self._choice.descended and printed and faults:
             faults = self._as_another_loss(faults, self._choice.descended.loss, printed)
-        verdict = Verdict(table.rows, faults, self._notes(), printed and printed.site.spot.at)
+        verdict = Verdict(
+            table.rows, faults, self._notes(), printed.site.spot.at if printed else None
+        )
         verdict.matcher, verdict.yours = self._matcher, list(table.yours.values())
         verdict.loss, verdict.seeds = trial.loss, trial.loss.seeds(self._step)
         if trial.own and self._step in trial.own.ends:
@@ -182,8 +194,11 @@ class _Report:
         value, alias = self._step.tape.value(array.result), None
         if array in update.way or (target and target.part is update.old and not names.has(array)):
             of = names.of(update.last)
+            own = self._table.gradient_for(update)[0]
             if alias := suspects.handed_over_by():
                 fault = fault_of(alias.text, gradient_of(of), how, alias.site.spot.statement)
+            elif own is not update.last and own.index < suspects.start.index:
+                fault = fault_of(names.of(own), gradient_of(of), how, suspects.line_of(own))
             else:
                 fault = fault_of(f"The change of {of}", f"a multiple of {gradient_of(of)}", how, at)
             target, array = wanted, update.last
@@ -193,14 +208,16 @@ class _Report:
             fault = fault_of(names.of(array), meaning, how, at, (value, factor * target.gradient))
         else:
             fault = fault_of(names.of(array), "a true gradient", how, at)
-        for right in suspects.right[-1:] if how.mistake == "rule" else ():
+        for right in suspects.right[-1:] if how.mistake == "rule" and fault.position == at else ():
             since = line_words(right.site.spot.statement, self._home)
             said = f" {names.of(right)}, from {since}, is still right." * names.has(right)
             fault = replace(fault, message=fault.message + said)
         if target:
             self._table.show(array, target, value / factor, is_right=False)
         if array in (update.last, self._table.gradient_for(update)[0]) or how.mistake == "partial":
-            self._blame_weight(weight, fault, alias.text if alias else names.of(array) * (how.mistake == "partial"))
+            self._blame_weight(
+                weight, fault, alias.text if alias else names.of(array) * (how.mistake == "partial")
+            )
         else:
             self._blame_array(weight, fault, array, target, factor)
 
@@ -225,7 +242,18 @@ class _Report:
             weights, shared = self._having(status), None
             for weight in weights:
                 update = self._updates[weight]
-                node = update.last if status == "uphill" else self._table.gradient_for(update)[0]
+                sums = (
+                    x
+                    for x in self._step.tape.behind(
+                        update.last.sources, self._step.needed.__contains__
+                    )
+                    if x.op is ops.ADD
+                )
+                node = (
+                    update.last
+                    if status == "uphill"
+                    else max(sums, key=lambda x: x.index, default=update.last)
+                )
                 said = message.format(self._names.of(update.last))
                 fault = Fault("", mistake, said, hint_for(mistake)).at(node.site.spot.statement)
                 if len(weights) > 1 and not self._having("right"):
@@ -239,12 +267,12 @@ class _Report:
             return round(abs(self._table.gradient_for(self._updates[weight])[1] or 0), 3) == 1
 
         scaled, others = self._having("scaled"), self._having("right")
-        if self._trial.own and scaled and all(map(is_exact, scaled)):
-            if (scale := scaled[0].scale) and not any(map(is_exact, others)):
-                for weight in others:
-                    weight.status, weight.scale = "scaled", scale._replace(factor=1 / scale.factor)
-                for weight in scaled:
-                    weight.status, weight.scale = "right", None
+        scale = scaled[0].scale if scaled and self._trial.own else None
+        if scale and all(map(is_exact, scaled)) and not any(map(is_exact, others)):
+            for weight in others:
+                weight.status, weight.scale = "scaled", scale._replace(factor=1 / scale.factor)
+            for weight in scaled:
+                weight.status, weight.scale = "right", None
 
     def _factors_behind(self, weight: Weight) -> dict[Node, float]:
         """The logarithm of the factor of each right array that its update is computed from."""
@@ -255,7 +283,8 @@ class _Report:
 
     def _add_scaled(self, weight: Weight) -> None:
         """The blame is on the first array with a factor that no right weight's gradient has had."""
-        assert (scale := weight.scale)
+        scale = weight.scale
+        assert scale
         update, names, target = self._updates[weight], self._names, self._true(weight)
         gradient, last = self._table.gradient_for(update)[0], update.last.site.spot.statement
         others = self._having("right")[:MOST_INQUIRIES]
@@ -281,11 +310,16 @@ class _Report:
 
     def _as_another_loss(self, faults: list[Fault], descended: Loss, printed: Loss) -> list[Fault]:
         """The gradients are right for a loss that is not the program's."""
-        is_alike, called = printed.family == descended.family or not printed.kind, self._called(printed)
+        is_alike, called = (
+            printed.family == descended.family or not printed.kind,
+            self._called(printed),
+        )
         if is_alike and self._trial.facts[self._step].penalised:
             said = f"The data's part of it is right, but not that of the penalty in {called}."
             return [
-                replace(x, mistake="penalty", message=f"{x.message} {said}", hint=hint_for("penalty"))
+                replace(
+                    x, mistake="penalty", message=f"{x.message} {said}", hint=hint_for("penalty")
+                )
                 for x in faults
             ]
         message = (

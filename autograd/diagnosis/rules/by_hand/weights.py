@@ -8,8 +8,9 @@ every step. All weights must share that multiple, except for their learning rate
 from __future__ import annotations
 
 import functools
+import math
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -18,11 +19,11 @@ import numpy as np
 
 from autograd import ops
 from autograd.analysis.by_hand.doubts import Truth
-from autograd.analysis.by_hand.gradients import is_a_number, scaled_operand
+from autograd.analysis.by_hand.gradients import scaled_operand
 from autograd.analysis.by_hand.losses import is_a_penalty
 from autograd.analysis.by_hand.steps import Step
 from autograd.analysis.by_hand.updates import Update
-from autograd.capture.by_hand.tape import Node, Part
+from autograd.capture.by_hand.tape import Node, Part, Site
 from autograd.diagnosis.rules.by_hand.comparing import Precision, Ratio, ratio_of
 
 MOST_FROM_A_LINE = 60  # weights that one line updates. Of more, so many are examined, evenly spread
@@ -64,7 +65,7 @@ class Weight:
 
 def examined(steps: Sequence[Step]) -> set[int]:
     """The numbers of the weights to examine."""
-    by_site = defaultdict(dict)  # type: ignore[var-annotated]
+    by_site: dict[Site, dict[int, None]] = defaultdict(dict)
     for step in steps:
         for update in step.updates:
             by_site[update.last.site][update.weight] = None
@@ -195,7 +196,9 @@ class _Judge:
         sizes = np.abs(table).max(axis=0) + sys.float_info.min
         rate, _, momentum = mix = np.linalg.lstsq(table / sizes, change, rcond=None)[0] / sizes
         tolerance, pull = facts.precision.tolerance, abs(rate) * sizes[0]
-        if np.abs(table @ mix - change).max() >= tolerance * pull or pull < LEAST_PULL * max(abs(change)):
+        if np.abs(table @ mix - change).max() >= tolerance * pull or pull < LEAST_PULL * max(
+            abs(change)
+        ):
             return
         if abs(momentum - 1) < 10 * tolerance:
             weight.status = "uncleared"
@@ -238,25 +241,26 @@ class _Judge:
 
         One that is typed into the gradient's own formula is a part of that, and no rate.
         """
-        tape, update, gradient = step.tape, weight.updates[step], weight.gradients[step]
-        last = update.last.site.spot.statement
+        tape, gradient = step.tape, weight.gradients[step]
+        last = weight.updates[step].last.site.spot.statement
         statements = {last, tape.nodes[gradient.sources[-1]].site.spot.statement}
 
         def is_there(n: int) -> bool:
             return n in step.span and tape.nodes[n].site.spot.statement in statements
 
-        rate = 1.0
-        for node in tape.behind(gradient.sources, is_there):
-            for slot, each in enumerate(node.operands if node.op is ops.MUL else ()):
-                is_typed = node.site.spot.literals[slot : slot + 1] == (True,)
-                is_a_float = isinstance(each, float | Part) and is_a_number(each)
-                is_an_input = not self._facts[step].inputs.isdisjoint(getattr(each, "sources", ()))
-                if is_a_float and step.is_constant(each) and not is_an_input:
-                    if not (is_typed and node.site.spot.statement != last) and (
-                        not (maker := tape.maker(each)) or not is_there(maker.index) or maker.op is not ops.MUL
-                    ):
-                        rate *= abs(float(np.ravel(tape.value(each))[0])) or 1.0
-        return rate
+        def is_a_rate(operand: Any, node: Node) -> bool:
+            if type(operand) is not Part:
+                return isinstance(operand, float) and node.site.spot.statement == last
+            maker = tape.nodes[operand.sources[0]]
+            is_counted = maker.op is ops.MUL and is_there(maker.index)  # by its own factors
+            is_an_input = maker.index in self._facts[step].inputs
+            return (
+                operand.size == 1 and step.is_constant(operand) and not (is_counted or is_an_input)
+            )
+
+        products = (x for x in tape.behind(gradient.sources, is_there) if x.op is ops.MUL)
+        rates = (tape.value(x) for node in products for x in node.operands if is_a_rate(x, node))
+        return math.prod(np.abs(each).item() or 1.0 for each in rates)
 
 
 def _is_round(x: float) -> bool:
@@ -276,22 +280,18 @@ def _behind(step: Step, update: Update) -> Iterator[tuple[object, Part]]:
 
     Each comes with a key that is the same at every step.
     """
-    way = {node.index for node in update.way}
-    nodes, seen = [*reversed(update.way)], {*way, *update.old.sources}
+    nodes, turns = [*reversed(update.way)], Counter[Site]()
+    own = {*(node.index for node in update.way), *update.old.sources}
     for node in nodes:  # the list grows as we go
+        turns[node.site] += 1
         for slot, part in enumerate(node.operands):
-            if type(part) is not Part or part.size != update.old.size or part.sources[0] in way:
+            if type(part) is not Part or part.size != update.old.size or part.sources[0] in own:
                 continue
-            if part.sources != update.old.sources and not step.needed.isdisjoint(part.sources):
-                yield (node.site, slot, sum(x.site is node.site for x in nodes[: nodes.index(node)])), part
+            if not step.needed.isdisjoint(part.sources):
+                yield (node.site, turns[node.site], slot), part
             maker = step.tape.maker(part)
-            if maker and maker.index in step.needed and maker.index not in seen:
-                seen.add(maker.index)
-                nodes += [maker] * (_is_by_entry(maker) and len(nodes) < NEAREST)
-
-
-def _is_by_entry(node: Node) -> bool:
-    return node.is_entrywise or node.result.size == 1
+            if maker and maker.index in step.needed and maker not in nodes and len(nodes) < NEAREST:
+                nodes += [maker] * (maker.is_entrywise or maker.result.size == 1)
 
 
 def change_of(step: Step, update: Update) -> Any:

@@ -39,6 +39,7 @@ _SPECIAL: dict[str, Any] = {
 } | {"__neg__": operator.neg, "__abs__": abs}
 _IN_PLACE = {"__iadd__": ops.ADD, "__isub__": ops.SUB, "__imul__": ops.MUL, "__itruediv__": ops.DIV}
 _OTHER_OPERATORS = {"__matmul__": "@", "__mod__": "%", "__floordiv__": "//"}
+PRODUCTS = ("matmul", "mm")  # single numbers tell nothing about these
 # Points on both sides of 0 and of ±1, at none of which a wrong rule is likely to be right by luck.
 _ANYWHERE = (0.7, -0.4, 1.9, -2.3)
 _SETTINGS = {2: (2,), 3: (-1, 1)}  # by a method's number of parameters: root(2), clamp(-1, 1)
@@ -100,7 +101,7 @@ def _of_a_method(name: str, methods: dict[str, FunctionType], reader: Reader) ->
         return Operation(name_of(op), method, cases, not (twin or prints))
     if name in _IN_PLACE and "__add__" in methods:
         return Operation(f"{_IN_PLACE[name].symbol}=", method, [_in_place(name)])
-    if name[0] != "_" and is_harmless(methods[name]):
+    if name[0] != "_" and name not in PRODUCTS and is_harmless(methods[name]):
         return Operation(name, methods[name], _forms(name, methods[name], reader), certain=False)
     return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -11,7 +12,6 @@ from autograd.capture.engines.dialect import Dialect
 from autograd.capture.engines.discovery import OURS, reader_for
 from autograd.capture.engines.fields import distinct, methods_of, undisturbed
 from autograd.capture.engines.reader import Reader
-from autograd.capture.engines.trying import trying
 from autograd.diagnosis.rules import blame
 from autograd.diagnosis.rules.check.catalogue import (
     Operation,
@@ -50,14 +50,16 @@ def mark(cls: type, rubric: Rubric, dialect: Dialect | None = None, seeded: bool
         exam = Examination(operations_of(cls, reader), reader, seeded)
         rows, found = _table(exam)
         untried = [name for name in left_untried(cls, reader, exam.operations) if name not in rows]
-        notes = _notes(exam, untried, any(fault.mistake == "crash" for _, fault in found))
+        faults = [fault for _, fault in found]
+        on_arrays = _try_arrays(cls, exam, rows, faults, untried)
+        untried = [name for name in untried if name not in rows]
+        notes = _notes(exam, untried, any(fault.mistake == "crash" for fault in faults)) + on_arrays
 
     rows |= {name: Row(name, NOT_TRIED, NOT_TRIED, None) for name in untried}
     absent = [name for name in rubric if name not in rows and name != BACKWARD_ROW]
     rows |= {name: Row(name, "absent", UNTRIED, 0.0) for name in absent}
     rows[BACKWARD_ROW] = _row_of_backward(exam)
     table = weighed(rows, rubric, best=1.0 if exam.has_rules else HALF)
-    faults = [fault for _, fault in found]
     if absent:
         notes.insert(0, f"It lacks {', '.join(absent)}.")
     if unknown := [row.op for row in table if row.weight and row.mark is None]:
@@ -103,6 +105,21 @@ def wrong_reflections(reader: Reader) -> list[Fault]:
     return found
 
 
+def _try_arrays(
+    cls: type, exam: Examination, rows: dict[str, Row], faults: list[Fault], untried: list[str]
+) -> list[str]:
+    """If its nodes hold arrays, add to the rows and the faults. Gives any notes."""
+    if "numpy" not in sys.modules or not exam.has_rules:  # a class of arrays has loaded it by now
+        return []
+    from autograd.diagnosis.rules.check.tensors import TensorExamination, is_for_arrays
+
+    if not is_for_arrays(cls, exam.reader):
+        return []
+    (tensors := TensorExamination(exam.reader, rows, faults)).run(cls, exam.operations, untried)
+    said = "Its backward pass does not take some forms, such as {}. That is no fault."
+    return [said.format(each) for each in tensors.unwritten[:1]]
+
+
 def _notes(exam: Examination, untried: list[str], has_crashed: bool) -> list[str]:
     notes = []
     if not (exam.reader.backward and exam.has_rules):
@@ -114,12 +131,9 @@ def _notes(exam: Examination, untried: list[str], has_crashed: bool) -> list[str
         )
     if untried:
         notes.append(
-            f"Not tried: {', '.join(untried)}. check tries only what takes and gives single nodes "
-            "and has a slope of its own. Use gradcheck on a function that calls the rest."
+            f"Not tried: {', '.join(untried)}. check tries only what takes and gives nodes, and "
+            "has a slope of its own. Use gradcheck on a function that calls the rest."
         )
-    with trying():
-        if getattr(getattr(exam.trials.leaf([1.0, 2.0]), exam.reader.data_field), "size", 0) == 2:  # type: ignore[arg-type]
-            notes.append("It can hold arrays, but it was tried only on single numbers.")
     op, limit = next(iter(exam.trials.clipping.items()), (None, exam.reader.clips_to))
     if limit:
         notes.append(clipping_note(op, limit))

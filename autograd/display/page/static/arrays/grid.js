@@ -75,7 +75,10 @@ export class Grid {
       const room = (this.cell[0] - PADDING) / (0.57 * this.size);
       const shown = x === null ? "" : (fitting.find((each) => each.length <= room) ?? fitting[1]);
       setText(text, shown, `${this.size}px`, this.cell[0] - PADDING);
-      text.setAttribute("class", x !== null && (this.shows.what === "grad" || !Number.isFinite(x)) ? tone(x) : "");
+      text.setAttribute(
+        "class",
+        x !== null && (["grad", "yours"].includes(this.shows.what) || !Number.isFinite(x)) ? tone(x) : "",
+      );
     });
     if (!this.map || !this.rows || !this.columns) return;
     const pixels = new ImageData(this.columns, this.rows);

@@ -10,7 +10,9 @@ import { operations } from "../core/operations.js";
  * @typedef {{name: string, gradientName: string, shape: number[], kind: string, tag: string, definition: string,
  *   slots: import("../core/data.js").Packed, inputs: number[], parts: (Part | string)[]}} CardData
  * @typedef {{card: number, operand: number, sign: string, text: string, shapes: string, remark: string,
- *   parts: (Part | string)[]}} Rule
+ *   parts: (Part | string)[], yours?: Yours}} Rule
+ * @typedef {{name: string, shape: number[], numbers: (number | string)[], isRight: boolean, worst: number}} Yours
+ * The gradient that a hand-written backward pass gave for this rule's operand.
  * @typedef {{cards: CardData[], rules: Rule[], owner: import("../core/data.js").Packed, unused: [string, ...any[]][],
  *   size: Point, items: (import("../core/data.js").Item & {cell: Point, second: Point})[],
  *   links: {from: number, to: number, curve: Point[], tip: Point}[]}} Arrays

@@ -160,6 +160,7 @@ export class ArrayView {
         waiting: isWaiting,
         now: beat && card === this.card,
         receiving: card === this.rule?.operand,
+        wrong: rules.some(({ yours }) => yours && !yours.isRight),
       });
     });
     this.links.forEach(({ from, to }, n) => {
@@ -213,6 +214,7 @@ export class ArrayView {
 
   get result() {
     const { rule } = this;
+    if (rule?.yours) return gradientsOf(state.frame, rule.operand);
     return rule ? addedBy(state.frame, rule.operand, [rule]) : valuesOf(state.frame, this.card);
   }
 
@@ -231,9 +233,15 @@ export class ArrayView {
       ? { card: rule.operand, what: "grad", name: arrayCards[rule.operand].gradientName }
       : { card, what: "value", name: arrayCards[card].name };
     const right = rule?.parts ?? arrayCards[card].parts;
-    const parts = [result, ...(right[0] === "from" ? [] : [rule?.sign ?? "="]), ...right];
+    const yours = rule?.yours;
+    const beside = yours ? [{ ...result, what: "yours", name: yours.name }, yours.isRight ? "=" : "≠"] : [];
+    const isWhole = !yours || rule.sign === "="; // or else the rule gives only the last share of the true gradient
+    const truly = [...(right[0] === "from" ? [] : [rule?.sign ?? "="]), ...right];
+    const parts = [...beside, yours ? { ...result, name: `true ${result.name}` } : result, ...(isWhole ? truly : [])];
+    /** @param {{card: number, what: string}} part */
+    const shapeOf = ({ card, what }) => (yours && what === "yours" ? yours : arrayCards[card]).shape;
     // Where one grid is a heat map, all of them take one size of cell, so that their shapes can be compared.
-    const shapes = parts.flatMap((part) => (typeof part === "string" ? [] : [arrayCards[part.card].shape]));
+    const shapes = parts.flatMap((part) => (typeof part === "string" ? [] : [shapeOf(part)]));
     const longest = Math.max(...shapes.filter(isHeatMap).flatMap(rowsAndColumns));
     const side = Math.min(22, RULE_MAP / longest);
     let [x, tallest] = [2, 30];
@@ -244,10 +252,15 @@ export class ArrayView {
         x += 14 + 12 * part.length;
         return svg("text", { class: "sign", x: (left + x) / 2, y: 7 }, part);
       }
-      const { shape } = arrayCards[part.card];
+      const shape = shapeOf(part);
       const grid = new Grid(part, shape, isHeatMap(shape) ? [side, side] : RULE_CELL, RULE_TYPE);
-      this.parts.push(grid);
-      this.listenTo(grid);
+      if (yours && part.what === "yours") {
+        grid.update(yours.numbers.map(Number));
+        grid.element.classList.toggle("wrong", !yours.isRight);
+      } else {
+        this.parts.push(grid);
+        this.listenTo(grid);
+      }
       x += Math.max(grid.width, 10 * part.name.length) + 10;
       tallest = Math.max(tallest, grid.height);
       const middle = (left + x) / 2;
@@ -262,7 +275,9 @@ export class ArrayView {
   /** Until an entry is pointed at, the first of the result serves as the example. In a quiz, the one that is asked for does. */
   showPointed() {
     const { frame, open, beat } = state;
-    const asked = Number([...open].find((key) => key.startsWith("entry"))?.split(" ")[1] ?? 0);
+    const asked = Number(
+      [...open].find((key) => key.startsWith("entry"))?.split(" ")[1] ?? this.rule?.yours?.worst ?? 0,
+    );
     const usual = this.parts.length ? { ...this.parts[0].shows, place: asked } : null;
     const pointed = this.pointed?.beat === beat && !open.size ? this.pointed : usual;
     const account = pointed && !open.has("shape") ? this.accountOf(frame, pointed) : null;

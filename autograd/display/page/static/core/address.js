@@ -84,7 +84,8 @@ export function readAddress() {
     running: Boolean(training) && !parts.has("at") && !parts.has("step"),
     moment: frame === null ? Math.max(0, lastMoment) : momentNear(frame),
     run: runs[run]?.inside ? run : (program?.chosen ?? 0),
-    finding: program && whole("finding", Infinity),
+    // The page of a check opens at its first fault.
+    finding: data.isChecked && !parts.size && data.findings[0].problem ? 0 : program && whole("finding", Infinity),
     sample: sample ? sample - 1 : network && parts.get("sample") !== "all" ? 0 : null,
     presenting: parts.has("present"),
     chosen,

@@ -12,7 +12,7 @@ import { openedData } from "./opening.js";
  * @typedef {[line: number, start: number, stop: number] | null} Span
  * @typedef {[start: string, simple: boolean, madeUp: boolean, tag: string | null, rules: number, span: Span]} Kind
  * @typedef {{count: number, key: string, gate: boolean, formula: number, rules: number[]}} Rules
- * @typedef {{kind: string, problem: boolean, node: number, message: string, span: Span}} Finding
+ * @typedef {{kind: string, problem: boolean, node: number, message: string, span: Span, rule?: number}} Finding
  * @typedef {{id: string, forward: boolean, byEdge: boolean, derivatives: Record<string, string[]>,
  *   leaves: number[], draws: number[][]}} QuizSettings
  * @typedef {(number | string)[]} Numbers JSON has no NaN or infinity, so those are text.
@@ -32,7 +32,7 @@ import { openedData } from "./opening.js";
  *   quiz: QuizSettings | null, lines: [string, string][],
  *   views: View[], entries: Record<"title" | "parent" | "view", Packed>, entryOf: Packed, weights: Packed, scopeTitles: string[],
  *   card: {width: number, height: number}, symbols: Record<string, string>, gradient: string[], tangent?: number | null,
- *   linkNames?: Record<number, string>, arrays?: import("../arrays/model.js").Arrays, byArray?: boolean,
+ *   linkNames?: Record<number, string>, arrays?: import("../arrays/model.js").Arrays, byArray?: boolean, isChecked?: boolean,
  * }} Data
  */
 

@@ -12,7 +12,7 @@ import { entryOf, nodesIn, opens, outsideOf, pathOf, wayTo, WHOLE } from "../gra
 import { clock, finish, firstStop, here, matchingPosition, onward, stepInto, stopsIn } from "./route.js";
 import { camera, diagram, follow, openNeuron, quiz, refit, render, setStage, stage, turnToStep } from "./stage.js";
 import { passes } from "../training/run.js";
-import { showsNetwork, state } from "./state.js";
+import { firstRuleBeat, showsNetwork, state } from "./state.js";
 import { backwardAt, forwardAt, layerStops, lossAt } from "../network/textbook.js";
 import { computedAt, end, positionFor, positionOf, seed } from "./timeline.js";
 
@@ -183,6 +183,8 @@ export function visitTurn(node, turn) {
 /** @param {import("./data.js").Finding} finding @param {number} position */
 export function visitFinding(finding, position) {
   const neuron = showsNetwork() && ["dead", "saturated"].includes(finding.kind) && neuronAt(finding.node);
+  if (finding.rule !== undefined)
+    return moveTo({ arrays: true, entry: null, beat: firstRuleBeat + finding.rule, finding });
   if (neuron) moveTo({ at: stopFor(neuron, true), sample: nodes.sample[finding.node], chosen: null, finding });
   else visit(finding.node, position, { chosen: null, finding });
   byId("code").scrollIntoView({ block: "nearest" });

@@ -104,6 +104,6 @@ export function showFindings(visit) {
   const ofTheRun = program?.runs[opening.run].hasProblem ? " The run as a whole has one." : "";
   const further = program ? ofTheRun : " To check a whole training run, use watch.";
   const allClear = `No problems found in this one pass.${further}`;
-  byId("findings").replaceChildren(...(problem || data.quiz ? [] : [paragraph(allClear)]), ...rows);
+  byId("findings").replaceChildren(...(problem || data.quiz || data.isChecked ? [] : [paragraph(allClear)]), ...rows);
   (problem ? byId("alarm") : byId("code").parentElement)?.append(byId("findings-panel"));
 }

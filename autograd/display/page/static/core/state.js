@@ -60,9 +60,8 @@ export const state = {
   open: new Set(),
 };
 
-export const lastBeat = data.arrays
-  ? data.arrays.cards.filter(({ inputs }) => inputs.length).length + 1 + data.arrays.rules.length
-  : 0;
+export const firstRuleBeat = (data.arrays?.cards.filter(({ inputs }) => inputs.length).length ?? 0) + 2;
+export const lastBeat = data.arrays ? firstRuleBeat - 1 + data.arrays.rules.length : 0;
 export const showsArrays = () => state.arrays && state.entry === null;
 export const showsNetwork = () => state.network && state.place === WHOLE;
 export const beat = () => beatAt(state.frame, state.at, state.sample, state.byLayer, state.open);

@@ -103,7 +103,7 @@ export function showWhy(node, { frame, pinned, edits, sample }, { preview, pin, 
     : [];
   const theirs =
     node in data.engine && !edits.size && !isForward()
-      ? [html("p", { class: "broken" }, `Your engine gives ${data.engine[node]}.`)]
+      ? [html("p", { class: "broken" }, `Your ${data.isChecked ? "program" : "engine"} gives ${data.engine[node]}.`)]
       : [];
   const sum = equation(wholeDerivative(of, by), "=", result(derivative));
   const over = countText(count, "path");
