@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import nn
-from autograd import Value, draw, gradients, jit, view
+from autograd import Value, check, draw, gradients, jit, view
 
 OUT = Path("out")
 OUT.mkdir(exist_ok=True)
@@ -238,3 +238,35 @@ def check_3(answer):
 
 
 mark(check_3, answer_3)
+
+# %% [markdown]
+# **4.** Now a whole layer, on a batch with one sample in each row of `x`. Write its backward pass.
+# It gets `dout`, the gradient by the layer's output, and returns those by `x`, `w` and `b`.
+#
+# This exercise is marked by `check(layer, answer_4)`, which you can also call yourself for a full
+# report. `stepgrad check net.py` does the same for a whole NumPy network of your own.
+
+
+# %%
+def layer(x, w, b):
+    out = np.tanh(x @ w + b)
+    return out, (x, w, out)
+
+
+def answer_4(dout, cache):
+    x, w, out = cache
+    return ...
+
+
+def check_4(answer):
+    x, w, b = (np.random.default_rng(0).normal(size=shape) for shape in [(4, 3), (3, 5), 5])
+    out, cache = layer(x, w, b)
+    if len(answer(out, cache)) != 3:
+        return "Return three arrays: the gradients by x, by w and by b."
+    report = check(layer, lambda dout, cache: answer(dout, cache), x, w, b)
+    if report.faults:
+        return f"{report.faults[0].message} {report.faults[0].hint}"
+    return None if report else " ".join(report.notes)
+
+
+mark(check_4, answer_4)

@@ -84,7 +84,7 @@ def apply_to_subject(action: Action, arguments: Namespace) -> int:
             _OnScript(Path(text), action, arguments),
             map(str.strip, arguments.values),
         )
-        is_diagnosed = arguments.command == "diagnose"
+        is_diagnosed = arguments.command == "diagnose" and not (arguments.call or arguments.of)
         if marks := is_diagnosed and verdict_without_an_engine(Path(text), list(values)):
             return diagnose_by_hand(marks, arguments)
         return on_script.run()

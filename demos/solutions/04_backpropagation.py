@@ -11,3 +11,11 @@ answer_2 = 0.4 * 2 * (1 - 0.6**2)
 # so a neuron that is switched off passes nothing back.
 def answer_3(delta_next, w_next, s):
     return (w_next @ delta_next) * (s > 0)
+
+
+# 4. Go back through tanh first. Each sample used all of w and b, so their gradients are sums over
+# the samples: the product with x.T does that for w.
+def answer_4(dout, cache):
+    x, w, out = cache
+    ds = dout * (1 - out**2)
+    return ds @ w.T, x.T @ ds, ds.sum(axis=0)

@@ -4,7 +4,6 @@ import re
 
 import pytest
 from styles import (
-    ARRAYS,
     LECTURE,
     PAIRS,
     SIDE_BY_SIDE,
@@ -227,13 +226,6 @@ def total(xs):
     return out
 """
     assert check(load(LECTURE + beside)).notes[0].startswith("Not tried: total.")
-
-
-def test_a_class_that_holds_arrays_is_told_that_only_single_numbers_were_tried():
-    assert check(load(ARRAYS)).notes == (
-        "It can hold arrays, but it was tried only on single numbers.",
-    )
-    assert check(load(LECTURE)).notes == ()
 
 
 def test_a_node_inside_a_node_is_traced_to_the_line_where_that_began():

@@ -6,7 +6,6 @@ views agree, even after a write through one of them.
 
 from __future__ import annotations
 
-import functools
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,12 +27,9 @@ def as_array(thing: Any) -> Numbers | None:
     """A plain view of one of NumPy's arrays, or of a table of pandas."""
     if type(thing) is np.ndarray:
         return thing
-    return np.asarray(thing) if _is_like_an_array(type(thing)) else None  # type: ignore[arg-type]
-
-
-@functools.cache
-def _is_like_an_array(cls: type) -> bool:
-    return issubclass(cls, np.ndarray) or (hasattr(cls, "to_numpy") and hasattr(cls, "iloc"))
+    if isinstance(thing, np.ndarray):
+        return np.asarray(thing)
+    return np.asarray(thing.values) if hasattr(type(thing), "iloc") else None
 
 
 def has_floats(thing: Any) -> bool:

@@ -46,6 +46,14 @@ class Work:
             for alias in tree.names
         }
         is_installed = not (imported - own).isdisjoint(_ENGINES)
+        nodes = [node for each in sources for _, tree in each.statements for node in ast.walk(tree)]
+        calls = (x for x in nodes if isinstance(x, ast.Call) and not x.args)
+        # A call of `backward()` that no network of its own has is that of some engine.
+        calls_one = any(getattr(each.func, "attr", "") == "backward" for each in calls)
+        classes = (x.body for x in nodes if isinstance(x, ast.ClassDef))
+        members = [{getattr(each, "name", "") for each in body} for body in classes]
+        is_defined = any("backward" in each and "__mul__" not in each for each in members)
+        is_installed |= calls_one and not (is_defined or self.framework)
         return is_installed or any(attempts_an_engine(each, None) for each in sources)
 
     @property

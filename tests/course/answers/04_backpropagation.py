@@ -20,10 +20,27 @@ def zeroing_the_dead_weights(delta_next, w_next, s):
     return w_next.sum(axis=1)
 
 
+def by_einsum(dout, cache):
+    x, w, out = cache
+    ds = dout - dout * out * out
+    return np.einsum("nj,ij->ni", ds, w), np.einsum("ni,nj->ij", x, ds), ds.sum(0, keepdims=True)
+
+
+def with_a_mean(dout, cache):
+    dx, dw, db = by_einsum(dout, cache)
+    return dx, dw, db / len(dout)
+
+
+def without_the_slope(dout, cache):
+    x, w, _ = cache
+    return dout @ w.T, x.T @ dout, dout.sum(0)
+
+
 RIGHT = {
     1: [np.dot([5, 7, 4], [6, 3, 2]), Value(59.0)],
     2: [-2 * (1 - Value(1.2)) * 2 * (1 - 0.6**2)],
     3: [with_loops, written_over_the_scores, zeroing_the_dead_weights],
+    4: [by_einsum],
 }
 WRONG = {
     1: [(48, "one for x₀"), (51, "Each neuron")],
@@ -39,5 +56,10 @@ WRONG = {
         (lambda delta, w, s: np.maximum(w @ delta, 0), "gets δ = 0,"),
         (lambda delta, w, s: np.maximum(w @ delta, 0) * (s > 0), "gets δ = 0,"),
         (lambda delta, w, s: w * delta * (s > 0)[:, None], "got 6 × 3 numbers"),
+    ],
+    4: [
+        (with_a_mean, "a mean where a sum belongs"),
+        (without_the_slope, "is left out"),
+        (lambda dout, cache: by_einsum(dout, cache)[:2], "three arrays"),
     ],
 }

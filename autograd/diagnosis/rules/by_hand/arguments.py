@@ -28,8 +28,8 @@ LENGTHS: list[Lengths] = [
 _BATCHES = {
     1: "ND | DN | NTD | BCHW | BHWC | ND:p",
     2: "ND ND | ND DM | ND MD | MD DN | ND:p ND:o | ND N:D | ND:p N:D | NT:D DM | ND D | BCHW FCKK",
-    3: "ND DM M | ND DM 1M | DN MD M1 | ND MD M | DN DM M1 | NTD DM M | ND D D | ND 1D 1D | DN D1 D1 "
-    "| BCHW FCKK F | BCHW C C | BCHW 1C11 1C11 | BHWC KKCF 111F | NTD NT:D NT:1",
+    3: "ND DM M | ND DM 1M | DN MD M1 | ND MD M | DN DM M1 | NTD DM M | ND D D | ND 1D 1D "
+    "| DN D1 D1 | BCHW FCKK F | BCHW C C | BCHW 1C11 1C11 | BHWC KKCF 111F | NTD NT:D NT:1",
     5: "ND NM DM MM M | NTD NM DM MM M | ND NM DG MG G | NTD NM DG MG G | ND DM M M M",
     6: "ND NM NM DG MG G",
 }

@@ -103,7 +103,7 @@ class _Inquiry:
         return sorted(found[1:], key=lambda node: (not self._names.has(node), node.index))
 
     def _mended_by(self, changes: Changes, after: int = -1, given: Any = None) -> Mended | None:
-        """The first suspect past `after` that becomes a true gradient that is new, and not `given`."""
+        """The first suspect past `after` to become a new true gradient, other than `given`."""
         numbers, saved = self._tape.numbers, dict[int, Any]()
         old = [each.target.gradient for each in self._matcher.matches.values()] + [given]
         ways = {node.index for update in self._step.updates for node in update.way}
@@ -246,7 +246,7 @@ class _Inquiry:
                 true = matcher.truth.of(earlier.result)
                 turned = true.T if np.shape(gradient) != np.shape(true) else true
                 changes = _in_place_of(right, factor * turned, reads[right])
-                mended = self._mended_by(changes, given=true)
+                mended = self._mended_by(changes, cause.array.index - 1, given=true)
                 if _are_alike(true, gradient) or not (mended or _are_alike(true, self._wanted[1])):
                     continue
                 if any(_are_alike(true, x.target.gradient) for x in matcher.matches.values()):
@@ -273,7 +273,7 @@ class _Inquiry:
             if gradients.isdisjoint(getattr(part, "sources", ()))
             if self._step.is_live(part) or np.size(self._tape.value(part)) > 1
         }
-        if not (ones and self._mended_by(ones, after=products[-1].index)):
+        if not (ones and self._mended_by(ones, max(products[-1].index, cause.array.index - 1))):
             return None
         how = Difference("slope", "it is multiplied by a slope that does not belong there")
         is_alone = all(node.is_entrywise for node in self._suspects.statement) and self._known

@@ -113,7 +113,7 @@ def _try_arrays(
         return []
     from autograd.diagnosis.rules.check.tensors import TensorExamination, is_for_arrays
 
-    if not is_for_arrays(cls, exam.reader):
+    if not is_for_arrays(exam.reader):
         return []
     (tensors := TensorExamination(exam.reader, rows, faults)).run(cls, exam.operations, untried)
     said = "Its backward pass does not take some forms, such as {}. That is no fault."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -37,15 +37,31 @@ _NUDGING = {8: (1e-6, 1e-6), 4: (1e-2, 5e-3)}
 HALF = 0.5  # the mark for a right value with a wrong gradient
 
 
-def is_for_arrays(cls: type, reader: Reader) -> bool:
-    """Most classes can be handed an array. This one keeps its gradients in one, or has @ or sum."""
-    with trying():
-        assert reader.leaf
-        leaf = reader.leaf(np.ones(PLAIN))  # type: ignore[arg-type]
-        data, grad = getattr(leaf, reader.data_field), getattr(leaf, reader.grad_field, None)
-        has_an_array_method = any(hasattr(cls, x) for x in ("__matmul__", "matmul", "dot", "sum"))
-        is_meant = getattr(grad, "shape", ()) == PLAIN or has_an_array_method
-        return isinstance(data, np.ndarray) and data.shape == PLAIN and is_meant
+def is_for_arrays(reader: Reader) -> bool:
+    """Most classes can be handed an array, but few are meant for one.
+
+    This one makes an array of a list, keeps its gradient in an array, or has a working @ or sum.
+    """
+    leaf: Any = reader.leaf
+
+    def holds(node: Node, field: str, shape: tuple[int, ...]) -> bool:
+        held = getattr(node, field, None)
+        return isinstance(held, np.ndarray | np.floating) and held.shape == shape
+
+    def works(result: Node, shape: tuple[int, ...]) -> bool:
+        return holds(result, reader.data_field, shape) and not reader.is_leaf(result)
+
+    signs: list[Callable[[Node], bool]] = [
+        lambda _: holds(leaf([1.0, 2.0]), reader.data_field, (2,)),
+        lambda x: holds(x, reader.grad_field, PLAIN),
+        lambda x: works(x @ leaf(np.ones((3, 4))), (2, 4)),
+        lambda x: works(x.matmul(leaf(np.ones((3, 4)))), (2, 4)),
+        lambda x: works(x.sum(), ()),
+    ]
+    for sign in signs:
+        with trying():
+            if holds(x := leaf(np.ones(PLAIN)), reader.data_field, PLAIN) and sign(x):
+                return True
     return False
 
 
