@@ -241,7 +241,8 @@ mark(check_3, answer_3)
 
 # %% [markdown]
 # **4.** Now a whole layer, on a batch with one sample in each row of `x`. Write its backward pass.
-# It gets `dout`, the gradient by the layer's output, and returns those by `x`, `w` and `b`.
+# It gets `dout`, the gradient by the layer's output, and the `cache` that `layer` returned. It
+# returns the gradients by `x`, `w` and `b`.
 #
 # This exercise is marked by `check(layer, answer_4)`, which you can also call yourself for a full
 # report. `stepgrad check net.py` does the same for a whole NumPy network of your own.
@@ -254,7 +255,6 @@ def layer(x, w, b):
 
 
 def answer_4(dout, cache):
-    x, w, out = cache
     return ...
 
 

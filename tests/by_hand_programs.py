@@ -249,6 +249,44 @@ for step in range(10**6):
     cost = ((X @ theta - y) ** 2).mean() / 2
 """
 
+HINGE = """
+import numpy as np
+rng = np.random.default_rng(8)
+X, y, rows = rng.normal(size=(9, 5)), np.arange(9) % 4, range(9)
+W1, W2 = rng.normal(size=(5, 6)), rng.normal(size=(6, 4))
+for step in range(10**6):
+    h = np.maximum(X @ W1, 0)
+    scores = h @ W2
+    margins = np.maximum(0, scores - scores[rows, y][:, None] + 1)
+    margins[rows, y] = 0
+    loss = margins.sum()
+    dscores = (margins > 0).astype(float)
+    dscores[rows, y] = -dscores.sum(1)
+    dh = dscores @ W2.T * (h > 0)
+    W2 -= 0.001 * h.T @ dscores
+    W1 -= 0.001 * X.T @ dh
+"""
+
+TWO_NETS = """
+import numpy as np
+rng = np.random.default_rng(9)
+G, D, V = rng.normal(size=(2, 3)), rng.normal(size=(3, 4)), rng.normal(size=(4, 1))
+def judged(x):
+    hidden = np.tanh(x @ D)
+    return hidden, 1 / (1 + np.exp(-hidden @ V))
+for step in range(10**6):
+    x = np.vstack([rng.normal(size=(5, 3)), rng.normal(size=(5, 2)) @ G])
+    is_real = np.repeat([[1], [0]], 5, axis=0)
+    hidden, p = judged(x)
+    D -= 0.01 * x.T @ ((p - is_real) @ V.T * (1 - hidden * hidden))
+    V -= 0.01 * hidden.T @ (p - is_real)
+    noise = rng.normal(size=(5, 2))
+    hidden, p = judged(noise @ G)
+    loss = -np.log(p).sum()
+    dfake = (p - 1) @ V.T * (1 - hidden**2) @ D.T
+    G -= 0.01 * noise.T @ dfake
+"""
+
 RIGHT = {name.lower(): text for name, text in list(vars().items()) if name.isupper()}
 
 

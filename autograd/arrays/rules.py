@@ -1,8 +1,10 @@
 """The table of array rules: what the scalar edges of each call add up to.
 
-No number is ever computed from this table. It only writes the equations, and the tests hold each
-one to the scalar graph. A rule is NumPy code. In it the operands are a, b, c and so on, the result
-is `out`, and the result's gradient is `dout`. An entrywise call takes its rule from `ops.py`.
+It writes the equations of a page, whose numbers all come from the scalar graph. When a hand-written
+backward pass is checked, it stands in for the scalars. The tests hold each rule to that graph.
+
+A rule is NumPy code. In it the operands are a, b, c and so on, the result is `out`, and the
+result's gradient is `dout`. An entrywise call takes its rule from `ops.py`.
 """
 
 from __future__ import annotations

@@ -4,6 +4,7 @@ import pytest
 from by_hand_programs import (
     COLUMNS,
     FLAT,
+    HINGE,
     LAYERS,
     LINE,
     LISTS,
@@ -13,6 +14,7 @@ from by_hand_programs import (
     RECURRENT,
     RIGHT,
     SOFTMAX,
+    TWO_NETS,
     changed,
 )
 
@@ -33,8 +35,7 @@ def judge(run):
     def judge(program):
         found = run(program)
         assert not (found.failure or found.doubts)
-        (verdict,) = found.verdicts
-        return verdict
+        return max(found.verdicts, key=lambda each: len(each.faults))
 
     return judge
 
@@ -190,7 +191,24 @@ HABITS = {
         "A1 = np.tanh(Z1)",
         "A1 = np.array([[np.tanh(z) for z in row] for row in Z1.tolist()])",
     ),
-    "takes a single step": (FLAT, "10**6", "2"),
+    "makes Adam's state from its weights": (SOFTMAX, "np.zeros_like(x)", "0 * x"),
+    "starts a fixed copy from its weights": (
+        FLAT,
+        "for step",
+        "T1, T2 = W1.copy(), W2.copy()\nfor step",
+        "    loss =",
+        "    y = 0.5 + 0.1 * np.tanh(X[::-1] @ T1 @ T2)\n    loss =",
+    ),
+    "has arrays so large that NumPy reuses them": (
+        FLAT,
+        "(6, 3)",
+        "(9000, 3)",
+        "(6, 2)",
+        "(9000, 2)",
+        "/ 6",
+        "/ 9000",
+    ),
+    "takes only two steps": (FLAT, "10**6", "2"),
 }
 
 
@@ -293,6 +311,18 @@ FAULTS = {
         "pass",
     ),
     "only the last sample": ("partial", "", PER_SAMPLE, "sums[0] +=", "sums[0] ="),
+    "hinge, mask left out": ("slope", "", HINGE, " * (h > 0)", ""),
+    "lists, by fsum": ("slope", "deltas", LISTS, " * h[j] * (1 - h[j])", "", "sum(", "math.fsum("),
+    "a skip connection left out": (
+        "partial",
+        "dA1",
+        FLAT,
+        "dZ1 = dZ2 @ W2.T *",
+        "dA1 = dZ2 @ W2.T; dZ1 = dA1 *",
+        "A1 @ W2 + b2",
+        "A1 @ W2 + b2 + A1 @ np.ones((4, 2))",
+    ),
+    "a generator's slope left out": ("slope", "", TWO_NETS, " * (1 - hidden**2) @ D.T", " @ D.T"),
     "line, input left out": ("rule", "", LINE, "miss * x /", "miss /"),
     "one line, squared": (
         "rule",
@@ -312,3 +342,15 @@ def test_one_wrong_line_gives_one_fault_at_that_line(judge, name):
     assert (fault.line, fault.mistake, fault.op if array else "") == (line, mistake, array), (
         fault.message
     )
+
+
+def test_an_update_that_cannot_be_followed_is_not_passed_over(judge):
+    through_text = "A1 = np.loadtxt([' '.join(map(str, row)) for row in np.tanh(Z1).tolist()])"
+    verdict = judge(changed(FLAT, "A1 = np.tanh(Z1)", through_text)[0])
+    untried = [row.op for row in verdict.rows if row.backward == "not tried"]
+    assert verdict.faults == [] and untried == ["W1", "b1"]
+
+
+def test_errors_that_are_weighted_by_rewards_get_no_verdict_without_a_loss(run):
+    found = run(changed(NO_LOSS, "miss * slope(out)", "miss * np.random.randn(4, 1)")[0])
+    assert not found.verdicts and "none of the usual ones fits" in found.doubts[0]

@@ -132,7 +132,7 @@ def test_a_right_tensor_is_right_on_arrays(tmp_path, pieces):
         ),
         ("@", "crash", "out.grad @ other.data.T", "out.grad @ other.data"),
         ("@", "overwrite", "other.grad += self.data.T", "other.grad = self.data.T"),
-        ("mean", "mean", "grad * out.data.size / self.data.size", "grad"),
+        ("mean", "factor", "grad * out.data.size / self.data.size", "grad"),
         ("[]", "partial", "np.add.at(self.grad, key, out.grad)", "self.grad[key] += out.grad"),
         ("relu", "crash", "(self.data > 0) * out.grad", "out.grad if self.data > 0 else 0"),
     ],

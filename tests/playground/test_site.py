@@ -3,6 +3,7 @@
 import json
 import re
 
+from by_hand_programs import FLAT, changed
 from pages import IN_THE_BROWSER
 from playwright.sync_api import expect
 from site_visits import (
@@ -113,6 +114,14 @@ def test_check_marks_a_fault_in_the_editor(visit):
     expect(page.locator(".cm-lintRange-error")).to_have_text("other.grad -= out.grad")
     run(page, OWN_CLASS, "check")
     expect(page.locator("#report h2")).to_have_text("Value is right.")
+
+
+def test_check_marks_the_wrong_line_of_a_backward_pass_by_hand(visit):
+    page = visit()
+    run(page, changed(FLAT, "A1**2", "Z1**2")[0], "check")
+    expect(page.locator("#report h2")).to_have_text("The backward pass in program.py has 1 fault.")
+    expect(page.locator("#report tr").nth(4)).to_contain_text("dZ1should be ∂L/∂Z1✗ wrong")
+    expect(page.locator(".cm-lintRange-error")).to_contain_text("dZ1 = ")
 
 
 def test_code_from_a_link_waits_for_run(visit):

@@ -85,7 +85,9 @@ def _passed(node: Node, slot: int, values: list[Any], out: Any, upstream: Any) -
     if node.is_entrywise:
         code = rules.local_derivative(call, slot)
         local = _evaluated(code, given) if code else _nudged_slopes(node, slot, values)
-        amounts = np.where((upstream == 0) | (local == 0), 0.0, upstream * local)
+        amounts = upstream if code == "1" else upstream * local
+        if not np.isfinite(np.sum(amounts)):  # a closed gate passes nothing on, not even inf
+            amounts = np.where((upstream == 0) | (local == 0), 0.0, amounts)
         return summed_back(amounts, call.shapes[slot])
     code = rules.rule(call, slot) if len(values) <= len(rules.LETTERS) else ""
     if not code:
@@ -94,7 +96,8 @@ def _passed(node: Node, slot: int, values: list[Any], out: Any, upstream: Any) -
 
 
 def summed_back(amounts: Any, shape: tuple[int, ...]) -> Any:
-    return np.sum(amounts, tuple(rules.broadcast_axes(np.shape(amounts), shape))).reshape(shape)
+    axes = tuple(rules.broadcast_axes(np.shape(amounts), shape))
+    return np.reshape(np.sum(amounts, axes) if axes else amounts, shape)
 
 
 def _evaluated(code: str, given: dict[str, Any]) -> Any:

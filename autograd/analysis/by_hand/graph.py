@@ -79,8 +79,13 @@ class Replay:
                 else:
                     made = node.formula.compute(*operands)
             except TypeError:
-                line = node.site.spot.statement.line
-                raise ValueError(f"the call at line {line} does not work on Values") from None
+                line, name = (
+                    node.site.spot.statement.line,
+                    node.formula.details.get("name", "a call"),
+                )
+                raise ValueError(
+                    f"{name} at line {line} is not an operation that can be drawn"
+                ) from None
         self._keep(node.result, made)
         if self._names.has(node):
             _label(made, self._names.of(node))

@@ -152,8 +152,11 @@ def _is_an_error(step: Step, node: Node) -> bool:
     return node.op is ops.SUB and is_one_sided and any(map(step.is_live, node.operands))
 
 
-def is_on_the_same_samples(step: Step, loss: Loss) -> bool:
-    """Whether the loss comes from the forward pass that the update does, or from an equal one."""
+def is_on_the_same_samples(step: Step, loss: Loss, by_masks: bool) -> bool:
+    """Whether the loss comes from the forward pass that the update does, or from an equal one.
+
+    With `by_masks`, the update may depend on that pass only through comparisons.
+    """
 
     def uses_of_weights(nodes: list[Node]) -> dict[str, Node]:
         return {
@@ -163,7 +166,9 @@ def is_on_the_same_samples(step: Step, loss: Loss) -> bool:
         }
 
     own = uses_of_weights(forward_nodes(step, loss.seeds(step)))
-    theirs = uses_of_weights(step.nodes(step.needed & step.live))
+    compared = step.tape.compared.keys() & step.live if by_masks else ()
+    decisive = {node.index for node in step.tape.behind(compared, step.live.__contains__)}
+    theirs = uses_of_weights(step.nodes(step.needed & step.live | decisive))
     spots = {node.site.spot for node in own.values()}
     alike = {key for key, node in theirs.items() if node.site.spot in spots}
     return bool(own) and alike <= own.keys() <= theirs.keys()

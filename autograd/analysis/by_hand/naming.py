@@ -29,6 +29,9 @@ class Names:
             is_whole = update.old.shape and tape.nodes[first].result.size == update.old.size
             at_birth = tape.names.get(first, []) if is_whole else []
             given[update.last.index] = [*at_birth, *tape.names.get(update.last.index, [])[:1]]
+            given[update.last.index] += [Name("weights", update.last.site)] * (
+                not given[update.last.index]
+            )
         given = {n: [x for x in names if x.text != "_"] for n, names in given.items()}
         counts = Counter(text for names in given.values() for text in {x.text for x in names})
 
@@ -53,8 +56,10 @@ class Names:
         for n in sorted(chosen.keys() & order.keys(), key=order.__getitem__):
             key = self._texts[n], chosen[n].site.spot
             namesakes[key] += [n] * bool(self._tape.nodes[n].result.shape)
+        updates = {node.index for node in self._weights.values()}
         for (text, _), nodes in namesakes.items():
-            for k, n in enumerate(nodes if 1 < len(nodes) <= MOST_NUMBERED else (), 1):
+            most = len(nodes) if set(nodes) <= updates else MOST_NUMBERED
+            for k, n in enumerate(nodes if 1 < len(nodes) <= most else (), 1):
                 self._texts[n] = f"{text}#{k}"
 
     def call(self, part: Part, text: str) -> None:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from autograd import ops
 from autograd.analysis.by_hand.updates import Update, readers_on, updates_on
-from autograd.capture.by_hand.tape import Node, Part, Tape
+from autograd.capture.by_hand.tape import Node, Part, Site, Tape
+
+LOOKING_ON = 20  # nodes past the last update of a step, among which another may lie
+_CURVED = ops.EXP, ops.LOG, ops.TANH, ops.SIGMOID
 
 
 @dataclass(eq=False)
@@ -72,14 +77,32 @@ class Step:
         return not any(n in self.live or n in self.starts or n in self.updated for n in sources)
 
 
-def steps_on(tape: Tape) -> list[Step]:
-    """A step ends where a weight is about to be updated for the second time."""
-    readers = readers_on(tape)
+def _grouped(tape: Tape, updates: list[Update]) -> list[dict[int, Update]]:
+    """A step ends where a weight is updated again, or where a new forward pass has begun."""
     groups: list[dict[int, Update]] = []
-    for update in updates_on(tape, readers):
-        if not groups or update.weight in groups[-1]:
+    olds = {n for update in updates for n in update.old.sources}
+    first_use, updated, done = None, set[int](), 0
+    for update in updates:
+        since = tape.nodes[done : update.way[0].index]
+        is_new = not groups or update.weight in groups[-1]
+        for node in since if not is_new else ():
+            if not updated.isdisjoint(node.sources):
+                updated.add(node.index)
+            # A backward pass is linear in the weights, even if it reads them too late.
+            is_new |= node.site is first_use or (node.index in updated and node.op in _CURVED)
+        if is_new:
+            uses = (x for x in since if x.operands and not olds.isdisjoint(x.sources))
+            first_use, updated = next((x.site for x in uses), None), set()
             groups.append({})
         groups[-1][update.weight] = update
+        updated.add(update.last.index)
+        done = update.last.index + 1
+    return groups
+
+
+def steps_on(tape: Tape) -> list[Step]:
+    readers = readers_on(tape)
+    groups = _grouped(tape, updates_on(tape, readers))
     ends = [0, *(max(each.last.index for each in group.values()) + 1 for group in groups)]
     ends.append(len(tape.nodes))
     steps = []
@@ -99,3 +122,33 @@ def steps_on(tape: Tape) -> list[Step]:
             # The loss may be worked out after the updates, so the span reaches into the next step.
             steps.append(Step(tape, range(ends[n], ends[n + 2]), olds, news, used))
     return steps
+
+
+def by_training(steps: Sequence[Step]) -> list[list[Step]]:
+    """Steps belong together if one line updates in both. A GAN's two nets take turns."""
+    groups: list[tuple[set[Site], list[Step]]] = []
+    for step in steps:
+        sites = {update.last.site for update in step.updates}
+        if not (group := next((each for each in groups if not sites.isdisjoint(each[0])), None)):
+            groups.append(group := (set(), []))
+        group[0].update(sites)
+        group[1].append(step)
+    return [members for _, members in groups]
+
+
+def unfollowed_updates(step: Step, examined: Collection[int]) -> list[Node]:
+    """What seems to update a weight in this step, although none of those is `examined`.
+
+    An all-clear must not pass over it. An optimizer's own sums lead to other updates.
+    """
+    used = {n for node in step.nodes(step.needed) for n in node.sources}
+    last = max(update.last.index for update in step.updates)
+    sites = {update.last.site for update in step.updates if update.weight in examined}
+    found = [x.last for x in step.updates if x.last.index not in used and x.last.site not in sites]
+    known = {node.site for update in step.updates for node in update.way}
+    for node in step.nodes(range(step.span.start, min(step.span.stop, last + LOOKING_ON))):
+        scaled = step.tape.maker(node.operands[1]) if node.op is ops.SUB else None
+        is_a_step = scaled and scaled.op is ops.MUL and node.site.spot.function is operator.isub
+        if is_a_step and node.index not in step.needed and node.site not in known:
+            found.append(node)
+    return list({node.site: node for node in found}.values())

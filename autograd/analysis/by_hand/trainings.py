@@ -10,7 +10,7 @@ import math
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -46,11 +46,11 @@ class Call(NamedTuple):
 class Trainings(Recording):
     """`judge` is given the steps of each training, and says whether they were of any use."""
 
-    def __init__(self, judge: Callable[[list[Step]], bool], keeps: Callable[[Any], bool]) -> None:
+    def __init__(self, judge: Callable[[list[Step]], bool], forwards: Collection[str]) -> None:
         super().__init__()
         self.calls: dict[str, Call] = {}
         self.errors: list[BaseException] = []
-        self._judge, self._keeps = judge, keeps
+        self._judge, self._forwards = judge, forwards
         self._next_look = SMALL
         self._deadline = math.inf
         self._is_stopping, self._nodes_when_searched = False, 0
@@ -136,7 +136,7 @@ class Trainings(Recording):
         return super().callee(number, function)
 
     def calling(self, function: Any) -> Any:
-        if function.__qualname__ in self.calls or not self._keeps(function):
+        if function.__qualname__ in self.calls or function.__qualname__ not in self._forwards:
             return function
 
         def keeping(*given: Any, **named: Any) -> Any:

@@ -141,7 +141,15 @@ def _shape_the_change(tape: Tape, way: Way, uses: Sequence[Node]) -> bool:
     for node in behind:
         if node.index in is_mixed or node.op not in _SCALING:
             is_mixed.update([node.index, *node.sources])
-    return any(use.index in is_mixed for use in uses)
+    if any(use.index in is_mixed for use in uses):
+        return True
+    # The gradient of a hinge loss depends on W only through a comparison.
+    change, firsts = max(starts, default=0), {use.index for use in uses}
+    after = set(firsts)
+    for node in tape.nodes[uses[0].index : min(change, uses[0].index + LONGEST_SEARCH)]:
+        if not after.isdisjoint(node.sources):
+            after.add(node.index)
+    return any(n < tape.compared.get(n, 0) <= change for n in after - firsts)
 
 
 def _without_activations(
@@ -162,11 +170,15 @@ def _without_activations(
 
 
 def _numbered(updates: list[Update]) -> list[Update]:
-    """After `w = b = 0.0`, two weights are one float until they move. The second is a new one."""
-    origins, moved, numbered = dict[int, int](), set[int](), []
+    """After `w = b = 0.0`, two weights are one float until they move. The second is a new one.
+
+    So are some rows of a table, if they are not just those that were updated before.
+    """
+    origins, sizes, moved, numbered = dict[int, int](), dict[int, int](), set[int](), []
     for update in sorted(updates, key=lambda each: each.last.index):
         old, new = update.old.start, update.last.result.start
-        origins[new] = new if old in moved else origins.get(old, old)
+        is_new = old in moved or sizes.setdefault(old, update.old.size) != update.old.size
+        origins[new], sizes[new] = new if is_new else origins.get(old, old), update.last.result.size
         moved.add(old)
         numbered.append(update._replace(weight=origins[new]))
     return numbered

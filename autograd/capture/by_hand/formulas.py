@@ -30,6 +30,7 @@ _SPELLINGS = {"truediv": "div", "true_divide": "div", "fmax": "maximum", "fmin":
 _NUMPYS = {ours: theirs for theirs, ours in reversed(OPS_BY_NUMPYS_NAME.items())}
 _REDUCTIONS = {"amax": "max", "amin": "min", "average": "mean", "fsum": "sum", "fmean": "mean"}
 _REDUCTIONS |= {name: name for name in ("sum", "mean", "max", "min", "var", "std")}
+_OF_SCIPY = {"erf": ops.ERF, "expit": ops.SIGMOID}
 _MATMUL = Formula("matmul", np.matmul)
 
 
@@ -143,6 +144,8 @@ def reading_of(function: Any, name: str, given: Sequence[Any], named: dict[str, 
     except (TypeError, ValueError, ZeroDivisionError):  # an option or a form that we do not know
         reading = None
     formula = None if reading or named else entrywise(name)
+    if name in _OF_SCIPY and not named:
+        formula = Formula("entrywise", function, {"op": _OF_SCIPY[name]})
     if formula and len(given) == len(formula.details["op"].derivatives):
         reading = formula, given
     if reading and all(map(is_numeric, reading[1])):

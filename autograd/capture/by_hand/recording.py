@@ -75,15 +75,20 @@ class Recording:
 
     def operate(self, number: int, *operands: Any) -> Any:
         spot = SPOTS[number]
-        result = spot.function(*operands)
+        # NumPy writes its result over a large operand that has only one owner. The list is another.
+        result = spot.function(*list(operands))
         if type(result) is int or not self.is_on:
             return result
-        self._spot = spot
+        self._spot, name = spot, spot.function.__name__
+        if type(result) is np.ndarray and any(hasattr(x, "nnz") for x in operands):
+            # One of SciPy's sparse matrices takes part, and its * is a matrix product.
+            name = "matmul" if name == "mul" else name
+            operands = tuple(x.toarray() if hasattr(x, "nnz") else x for x in operands)
         if type(result) is float and all(type(each) in (float, int) for each in operands):
-            formula = formulas.of_an_operator(spot.function.__name__, ())
+            formula = formulas.of_an_operator(name, ())
             self.note(formula, self._read(spot, operands), result)
         elif has_floats(result) and all(map(is_numeric, operands)):
-            formula = formulas.of_an_operator(spot.function.__name__, operands)
+            formula = formulas.of_an_operator(name, operands)
             if not self._is_on_data(formula, operands):
                 self.note(formula, self._read(spot, operands), result)
         elif type(result) is list and spot.function is operator.mul:  # as in [0.0] * n
@@ -114,10 +119,12 @@ class Recording:
         known = [each for each in (a, b) if self.memory.knows(each) and has_floats(each)]
         if not (self.is_on and known and a is not b and is_numeric(a) and is_numeric(b)):
             return
-        if (ties := np.equal(np.asarray(a), np.asarray(b))).any():
-            for each in known:
-                places = np.broadcast_to(self.memory.places(each), ties.shape)[ties]
-                self.tape.ties.append((len(self.tape.nodes), self.tape.part_at(places)))
+        ties, now = np.equal(np.asarray(a), np.asarray(b)), len(self.tape.nodes)
+        for part in map(self.memory.read, known):
+            self.tape.compared |= dict.fromkeys(part.sources, now)
+            if ties.any():
+                places = np.broadcast_to(part.places(), ties.shape)[ties]
+                self.tape.ties.append((now, self.tape.part_at(places)))
 
     # --- Getting at entries. ---
 
@@ -210,6 +217,8 @@ class Recording:
         if not (name := getattr(function, "__name__", None)):
             return None
         owner = getattr(function, "__self__", None)
+        if name == "dot" and hasattr(owner, "nnz"):
+            return lambda number, _, x: self.call(number, np.dot, owner.toarray(), x)  # type: ignore[union-attr]
         if isinstance(owner, np.ndarray | np.floating | np.ufunc):
             return self.call
         if as_array(owner) is not None:
@@ -254,6 +263,7 @@ class Recording:
         if not self.is_on:
             return function(*given, **named)
         name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
+        given = tuple(list(x) if isinstance(x, Iterator) else x for x in given)
         plain, arguments = function, given
         if isinstance(function, np.vectorize):
             name = ""  # it has the name of the user's function
@@ -336,7 +346,8 @@ class Recording:
     def _is_on_data(self, formula: Formula, operands: Iterable[Any]) -> bool:
         """Whether it only prepares a large data set. A product may be the first layer."""
         is_a_product = formula.kind in ("matmul", "einsum")
-        return not is_a_product and any(map(self.memory.is_data, operands))
+        large = [each for each in operands if getattr(each, "size", 0) > LARGEST_WEIGHT]
+        return bool(large) and not is_a_product and all(map(self.memory.is_data, large))
 
     def note(self, formula: Formula, operands: tuple[Any, ...], result: Any) -> None:
         if any(type(each) is Part for each in operands):

@@ -139,6 +139,7 @@ class Tape:
     aliases: dict[tuple[int, Shape], Name] = field(default_factory=dict)
     # The places that were compared with an equal number, each with the number of nodes by then.
     ties: list[tuple[int, Part]] = field(default_factory=list)
+    compared: dict[int, int] = field(default_factory=dict)  # the same for each node compared
     has_float32: bool = False
     _numbers: array.array[float] = field(default_factory=lambda: array.array("d"))
     _starts: array.array[int] = field(default_factory=lambda: array.array("q"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograd.capture.programs.statements import Source
 
@@ -27,9 +27,10 @@ class Pair(NamedTuple):
     backward: str
     cls: str = ""  # if they are methods
 
-
-def is_like_forward(function: Any) -> bool:
-    return bool(_FORWARD.search(function.__name__))
+    @property
+    def full_name(self) -> str:
+        """That of the forward function, as Python writes it."""
+        return f"{self.cls}.{self.forward}".lstrip(".")
 
 
 def pairs_in(source: Source) -> list[Pair]:

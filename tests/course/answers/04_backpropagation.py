@@ -58,7 +58,7 @@ WRONG = {
         (lambda delta, w, s: w * delta * (s > 0)[:, None], "got 6 × 3 numbers"),
     ],
     4: [
-        (with_a_mean, "a mean where a sum belongs"),
+        (with_a_mean, "a mean in place of a sum"),
         (without_the_slope, "is left out"),
         (lambda dout, cache: by_einsum(dout, cache)[:2], "three arrays"),
     ],

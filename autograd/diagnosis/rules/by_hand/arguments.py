@@ -26,7 +26,7 @@ LENGTHS: list[Lengths] = [
 # A shape for each array. After a colon: p for probabilities, o for one-hot rows, or an axis, for
 # whole numbers below its length. A G is 4M, for the gates of an LSTM.
 _BATCHES = {
-    1: "ND | DN | NTD | BCHW | BHWC | ND:p",
+    1: "ND | DN | NTD | BCHW | BHWC | ND:p | NT:D | N:D",
     2: "ND ND | ND DM | ND MD | MD DN | ND:p ND:o | ND N:D | ND:p N:D | NT:D DM | ND D | BCHW FCKK",
     3: "ND DM M | ND DM 1M | DN MD M1 | ND MD M | DN DM M1 | NTD DM M | ND D D | ND 1D 1D "
     "| DN D1 D1 | BCHW FCKK F | BCHW C C | BCHW 1C11 1C11 | BHWC KKCF 111F | NTD NT:D NT:1",
@@ -63,7 +63,8 @@ class Layout(NamedTuple):
     """`make` gives the arguments, for one set of lengths."""
 
     make: Callable[[Lengths], dict[str, Any]]
-    is_one_sample: bool = False
+    is_one_sample: bool
+    has_only_indices: bool  # as for an embedding. A layer for floats would take them too
 
 
 def required_parameters(function: Any) -> list[str]:
@@ -94,7 +95,7 @@ def layouts_for(names: list[str]) -> Iterator[Layout]:
             made = {name: _array(x, lengths, rng) for name, x in zip(arrays, shapes)}
             return {name: made[name] if name in made else setting_for(name) for name in names}
 
-        return Layout(make, is_one_sample)
+        return Layout(make, is_one_sample, all(":D" in each for each in shapes))
 
     for table, is_one_sample in ((_BATCHES, False), (_ONE_SAMPLE, True)):
         layouts = [tuple(x.split()) for x in table.get(len(arrays), "").split("|") if x]

@@ -50,6 +50,8 @@ class _Inquiry:
         self._step, self._tape = suspects.step, suspects.step.tape
         self._names = suspects.matcher.names
         self._known = [self._matcher.matches[node.index] for node in suspects.right]
+        ways = {node.index for update in self._step.updates for node in update.way}
+        self._end = max((x.index for x in suspects.statement if x.index not in ways), default=0)
 
     def cause(self) -> Cause:
         suspects, array = self._suspects, self._suspects.statement[-1]
@@ -156,14 +158,26 @@ class _Inquiry:
     # --- The experiments. ---
 
     def _partial(self, cause: Cause) -> Cause | None:
-        """The weight is used several times, and the update gets the gradient of only one use."""
-        for right, (target, _) in zip(self._suspects.right, self._known):
+        """An array is used several times, and the gradient of only one use is passed on."""
+        reads = self._suspects.reads()
+        for right, (target, factor) in zip(self._suspects.right, self._known):
+            is_added_to = self._suspects.start.op is ops.ADD and len(self._known) > 1
+            if not target.is_a_share or is_added_to:
+                continue
+            whole = Target(target.part, self._matcher.truth.of(target.part))
             is_of_the_weight = target.part.sources == self._wanted.part.sources
-            right, factor = self._unscaled(right)
-            is_alone = len(self._suspects.right) == 1 and self._names.has(right)
-            if is_of_the_weight and target.is_a_share and is_alone:
+            is_turned = np.shape(target.gradient) != np.shape(whole.gradient)
+            total = factor * (whole.gradient.T if is_turned else whole.gradient)
+            changes = _in_place_of(right, total, reads[right])
+            if is_of_the_weight or self._mended_by(changes, given=whole.gradient):
+                right, factor = self._unscaled(right)
+                whole = (
+                    self._wanted
+                    if is_of_the_weight and target.part.size == self._wanted.part.size
+                    else whole
+                )
                 how = Difference("partial", "it is only one of its parts")
-                return Cause(right, self._wanted, factor, how, self._suspects.line_of(right))
+                return Cause(right, whole, factor, how, self._suspects.line_of(right))
         return None
 
     def _stale(self, cause: Cause) -> Cause | None:
@@ -197,13 +211,14 @@ class _Inquiry:
             is_forward = source.index in self._matcher.forward or is_an_input
             for other in self._alternatives(source) if is_forward or source.result.size > 1 else ():
                 changes = _in_place_of(source, self._tape.value(other.result), reads)
-                after = cause.array.index - 1 if is_forward else -1
+                after = self._end - 1 if is_forward else -1
                 if np.any(self._tape.value(other.result)) and (
                     mended := self._mended_by(changes, after)
                 ):
                     name, reader = self._names.of_part(source.result), reads[0][0]
                     how = Difference("operand", f"it reads {name} where another array belongs")
-                    if reader.is_entrywise and is_forward and source not in self._suspects.right:
+                    makes_a_slope = any(x.index not in self._suspects.carriers for x, _ in reads)
+                    if makes_a_slope and is_forward and source not in self._suspects.right:
                         how = Difference("slope", f"its slope is taken at the wrong array, {name}")
                     return self._explained(cause, mended, how, reader)
         return None
@@ -246,7 +261,7 @@ class _Inquiry:
                 true = matcher.truth.of(earlier.result)
                 turned = true.T if np.shape(gradient) != np.shape(true) else true
                 changes = _in_place_of(right, factor * turned, reads[right])
-                mended = self._mended_by(changes, cause.array.index - 1, given=true)
+                mended = self._mended_by(changes, self._end - 1, given=true)
                 if _are_alike(true, gradient) or not (mended or _are_alike(true, self._wanted[1])):
                     continue
                 if any(_are_alike(true, x.target.gradient) for x in matcher.matches.values()):
@@ -273,7 +288,7 @@ class _Inquiry:
             if gradients.isdisjoint(getattr(part, "sources", ()))
             if self._step.is_live(part) or np.size(self._tape.value(part)) > 1
         }
-        if not (ones and self._mended_by(ones, max(products[-1].index, cause.array.index - 1))):
+        if not (ones and self._mended_by(ones, max(products[-1].index, self._end - 1))):
             return None
         how = Difference("slope", "it is multiplied by a slope that does not belong there")
         is_alone = all(node.is_entrywise for node in self._suspects.statement) and self._known
@@ -286,8 +301,14 @@ def _are_alike(a: Any, b: Any) -> bool:
         return False
     if np.size(a) == 1:
         return math.isclose(np.abs(a).item(), np.abs(b).item(), rel_tol=1e-6)
-    a, b = (np.sort(np.abs(np.nan_to_num(np.ravel(each)))) for each in (a, b))
-    return np.allclose(a * b[-1], b * a[-1], 1e-6, 0)
+    return np.allclose(_moments(a), _moments(b), 1e-6, 0)
+
+
+def _moments(gradient: Any) -> list[float]:
+    sizes = np.abs(np.ravel(gradient))
+    sizes = sizes[np.isfinite(sizes)]
+    largest = np.max(sizes, initial=0.0) or 1.0
+    return [np.sum(sizes) / largest, np.dot(sizes, sizes) / largest**2]
 
 
 def _in_place_of(source: Node, value: Any, reads: list[tuple[Node, int]]) -> Changes:

@@ -103,7 +103,8 @@ class Chooser:
                 for_blame += [trial] * (
                     trial.loss.is_likely or (is_a_difference and trial.confirmed > 0)
                 )
-                if trial.is_right and trial.confirmed == len(trial.weights):
+                is_the_one = trial.own and trial.confirmed and self._outputs > 1
+                if is_the_one or (trial.is_right and trial.confirmed == len(trial.weights)):
                     break
         replaced = {each.own for each in allowed}
         own = [each for each in own if each.loss not in replaced]
@@ -136,7 +137,8 @@ class Chooser:
 
     def _on_its_own_steps(self, loss: Loss) -> Trial | None:
         steps = (step for step in self.steps if step in loss.ends)
-        usable = [step for step in steps if is_on_the_same_samples(step, loss)]
+        by_masks = not any(each.is_likely for each in self._usual)  # as for a hinge loss
+        usable = [step for step in steps if is_on_the_same_samples(step, loss, by_masks)]
         return self._trial(loss, tuple(usable)) if usable else None
 
     @functools.cache  # noqa: B019
@@ -150,6 +152,15 @@ class Chooser:
             self._trouble = self._trouble or trouble
             return None
         weights = judged(facts, self._outputs, self._before)
+        updates = [update for step in facts for update in step.updates]
+        keeps_shapes = all(each.old.size == each.last.result.size for each in updates)
+        if len(facts) > FIRST_STEPS and keeps_shapes and any(x.status == "wrong" for x in weights):
+            # At the first step, a fixed copy of the weights cannot be told from the weights.
+            later = dict(list(facts.items())[1:])
+            others = judged(later, self._outputs, self._before)
+            statuses = [[each.status for each in some] for some in (weights, others)]
+            if statuses[1].count("right") > statuses[0].count("right"):
+                facts, weights = later, others
         mark_uphill(weights, facts, is_an_error=not loss.is_own or loss.kind == SQUARED)
         return Trial(loss, facts, weights, loss if loss.is_own else None) if weights else None
 

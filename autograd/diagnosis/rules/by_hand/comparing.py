@@ -44,6 +44,9 @@ def ratio_of(got: Any, true: Any, precision: Precision) -> Ratio | None:
     """None if `got` is no multiple of `true`. An entry that is not finite in either is left out."""
     if np.size(got) != np.size(true):
         return None
+    if isinstance(got, float) and abs(x := true.item()) > 10 * precision.noise and got:
+        slack = 2 * (precision.tolerance + precision.noise / abs(x))
+        return Ratio(got / x, slack) if math.isfinite(got / x * x) else EMPTY
     got, true = np.ravel(got), np.ravel(true)
     if not (is_known := np.isfinite(true) & np.isfinite(got)).all():
         got, true = got[is_known], true[is_known]
@@ -74,9 +77,9 @@ def of_a_factor(ratio: Ratio, counts: Iterable[int], what: str = "that") -> Diff
         return Difference("sign", "it has the opposite sign")
     for count in sorted(set(counts) - {0, 1}):
         if ratio.equals(1 / count):
-            return Difference("mean", f"it is 1/{count} of {what}: a mean where a sum belongs")
+            return Difference("mean", f"it is 1/{count} of {what}, like a mean in place of a sum")
         if ratio.equals(count):
-            return Difference("mean", f"it is {count} times {what}: a sum where a mean belongs")
+            return Difference("mean", f"it is {count} times {what}, like a sum in place of a mean")
     return Difference("factor", f"it is {number(ratio.factor, 6)} times {what}")
 
 

@@ -42,7 +42,8 @@ class Marked(NamedTuple):
 
 def mark_by_hand(work: Work, rubric: Rubric, arguments: Sequence[str] = ()) -> Marked | None:
     """None if the work shows no sign of a backward pass. It changes how imports work."""
-    runs = [] if rubric else [ScriptRun(file, arguments) for file in work.programs]
+    forwards = {x.full_name for file in work.files for x in pairs_in(work.project.source(file))}
+    runs = [] if rubric else [ScriptRun(file, arguments, forwards) for file in work.programs]
     if judged := [run for run in runs if run.verdicts]:
         return _of_scripts(judged, work)
     doubts = [doubt for run in runs for doubt in run.doubts]
@@ -115,7 +116,7 @@ def _of_pairs(work: Work, runs: list[ScriptRun]) -> Verdict:
             pairs = [x for x in pairs_in(source) if work.project.wanted in (None, x.name)]
             module = load_definitions(file, source, "", work.path, rewritten) if pairs else None
             for pair in pairs:
-                call = calls.get(f"{pair.cls}.{pair.forward}".lstrip("."))
+                call = calls.get(pair.full_name)
                 with trying() as loading:
                     backward = getattr(
                         getattr(module, pair.cls) if pair.cls else module, pair.backward

@@ -55,7 +55,8 @@ class Matcher:
     def sound_lines(self) -> dict[tuple[str, int], set[tuple[Position, ...]]]:
         """Each line that has led to something right, with the calls that it was inside."""
         found: dict[tuple[str, int], set[tuple[Position, ...]]] = defaultdict(set)
-        good = self.step.tape.behind([*self.matches, *self.forward], self.step.span.__contains__)
+        whole = (n for n, each in self.matches.items() if not each.target.is_a_share)
+        good = self.step.tape.behind([*whole, *self.forward], self.step.span.__contains__)
         for site in {node.site for node in good if node.operands}:
             for n, at in enumerate(stack := [site.spot.statement, *site.callers]):
                 found[at.file, at.line].add(tuple(stack[n + 1 :]))
@@ -67,7 +68,13 @@ class Matcher:
         step, shared = self.step, self.forward & self.step.needed
         outputs = shared - {n for node in step.nodes(shared) for n in node.sources}
         ways = {node.index for update in step.updates for node in update.way}
-        nodes = step.nodes(step.after(outputs | self.matches.keys()) & step.needed - ways)
+        # A gradient that is made from masks alone, as that of a hinge loss is, seems constant.
+        fresh = {
+            n
+            for n in step.needed - step.live - step.updated
+            if n > max(outputs, default=0) and step.updates
+        }
+        nodes = step.nodes(step.after(outputs | fresh | self.matches.keys()) & step.needed - ways)
         return [x for x in nodes if x.index not in self.forward or x.op is ops.SUB]
 
     @functools.cached_property

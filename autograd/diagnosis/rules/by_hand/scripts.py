@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from autograd.analysis.by_hand.steps import Step
+from autograd.analysis.by_hand.steps import Step, by_training
 from autograd.analysis.by_hand.trainings import Trainings
 from autograd.analysis.formatting import raised
 from autograd.capture.by_hand.loading import is_the_users
 from autograd.capture.engines import lines
-from autograd.capture.programs.pairs import is_like_forward
 from autograd.diagnosis.rules.by_hand.training import CannotTell, Verdict, verdict_on
 from autograd.diagnosis.rules.by_hand.wording import line_words
 
@@ -18,16 +17,23 @@ MOST_TRAININGS = 8
 
 
 class ScriptRun:
-    def __init__(self, path: Path, arguments: Sequence[str] = ()) -> None:
+    """The first call of each function that is named in `forwards` is kept, as an example."""
+
+    def __init__(
+        self, path: Path, arguments: Sequence[str] = (), forwards: Collection[str] = ()
+    ) -> None:
         self.path, self._home = path, str(path.resolve())
         self.verdicts: list[Verdict] = []
         self.doubts: list[str] = []  # a sentence for each training that could not be judged
         self._seen: set[frozenset[object]] = set()
         self._bug: Exception | None = None
-        self.trainings = Trainings(self._judge, is_like_forward)
+        self.trainings = Trainings(self._judge_each, forwards)
         self.trainings.run(path, arguments)
         if self._bug:
             raise self._bug
+
+    def _judge_each(self, steps: list[Step]) -> bool:
+        return any([self._judge(each) for each in by_training(steps)])  # noqa: C419 (all must run)
 
     def _judge(self, steps: list[Step]) -> bool:
         code = frozenset(node.site.spot for node in steps[-1].nodes(steps[-1].needed))

@@ -44,6 +44,10 @@ class Suspects:
                 sums[node.index] = factors[0]
         firsts = [node for n, node in self.carriers.items() if n not in sums]
         self.start = next(iter(firsts or self.carriers.values()), None) or self._first_reader()
+        # But if such a sum is then put to use, it was finished, and it is wrong.
+        finished = self.carriers.keys() & sums.keys() & set(self.start.sources)
+        if finished and self.start.op is not ops.ADD:
+            self.start = self.carriers[max(finished)]
 
     def _first_reader(self) -> Node:
         """If nothing was right, the trouble starts where the last of the forward pass is read."""

@@ -117,6 +117,9 @@ class Table:
         self._add(node, of, Row(name, f"{verb} {meaning}", said, mark, float(mark is not None)))
         return name
 
+    def add_unfollowed(self, node: Node, meaning: str) -> None:
+        self._add(node, meaning, Row(self._names.of(node), meaning, NOT_TRIED, None, 0.0))
+
     def _add(self, node: Node, of: str, row: Row) -> None:
         """One line of a loop makes many numbers. They share a row, which shows the worst."""
         place, old = self._rows.get((row.op, of), (node.index, row))

@@ -14,15 +14,14 @@ from autograd.analysis.by_hand.gradients import (
     Seeds,
     Unfollowed,
     require_a_true_record,
-    scaled_operand,
 )
 from autograd.analysis.by_hand.losses import SQUARED, Loss
-from autograd.analysis.by_hand.steps import Step
+from autograd.analysis.by_hand.steps import Step, unfollowed_updates
 from autograd.analysis.formatting import count
 from autograd.capture.by_hand.tape import Node, Site
-from autograd.diagnosis.rules.by_hand.blame import Cause, cause_of
+from autograd.diagnosis.rules.by_hand.blame import cause_of
 from autograd.diagnosis.rules.by_hand.choosing import Choice, Chooser, Trial
-from autograd.diagnosis.rules.by_hand.comparing import of_a_factor, ratio_of
+from autograd.diagnosis.rules.by_hand.comparing import multiple_of, of_a_factor, ratio_of
 from autograd.diagnosis.rules.by_hand.matching import Matcher, Target, match
 from autograd.diagnosis.rules.by_hand.suspects import Suspects
 from autograd.diagnosis.rules.by_hand.table import Table, Yours
@@ -35,6 +34,7 @@ from autograd.origin import Position
 MOST_INQUIRIES = 8  # into the wrong weights of one line. The others are taken to share their cause
 MOST_RIVALS = 3  # losses that fit equally badly, and are told apart by their right arrays
 MOST_FOR_HELPERS = 5_000_000  # numbers in a step, for more steps to help in matching single ones
+MASK = 2  # different numbers in an array, at most
 HALF = 0.5  # the mark of a weight's gradient that is wrong only because an earlier array is
 
 
@@ -61,12 +61,11 @@ def verdict_on(steps: Sequence[Step], home: str) -> Verdict:
     try:
         if choice.trouble and not choice.trials:
             raise choice.trouble
-        if not choice.trials:
+        if not choice.trials or _weighs_its_errors(choice.trials[0]):
             at = line_words(steps[0].updates[0].last.site.spot.statement, home)
             raise CannotTell(
                 f"It updates something at {at}, but no loss was found that it could be descending, "
-                "and no comparison of outputs with targets. Compute the loss in each step, as a "
-                "single number."
+                "and none of the usual ones fits. Compute the loss in each step, as one number."
             )
         rivals = [x for x in choice.trials if x.standing == choice.trials[0].standing]
         reports = [_Report(each, choice, home) for each in rivals[:MOST_RIVALS]]
@@ -74,6 +73,16 @@ def verdict_on(steps: Sequence[Step], home: str) -> Verdict:
     except Unfollowed as trouble:
         at = line_words(trouble.node.site.spot.statement, home)
         raise CannotTell(f"The true gradient cannot be followed through {at}: {trouble}.") from None
+
+
+def _weighs_its_errors(trial: Trial) -> bool:
+    """Whether a guessed loss fits nothing, and the errors meet other data, such as rewards."""
+    step, facts = next(iter(trial.facts.items()))
+    products = (x for x in step.nodes(step.needed & step.live - facts.forward) if x.op is ops.MUL)
+    constants = (each for node in products for each in node.operands if step.is_constant(each))
+    others = (x for x in constants if facts.inputs.isdisjoint(getattr(x, "sources", ())))
+    is_a_guess = not (trial.own or trial.confirmed)
+    return is_a_guess and any(len(np.unique(step.tape.value(x))) > MASK for x in others)
 
 
 class _Report:
@@ -88,6 +97,7 @@ class _Report:
         self._updates = {x: x.updates[step] for x in trial.weights if step in x.updates}
         self._table = Table(self._matcher)
         self._faults: dict[Position | None, Fault] = {}
+        self._blamed: dict[Site, Fault] = {}  # for each wrong array that others are made from
 
     @property
     def plausibility(self) -> tuple[int, int]:
@@ -118,16 +128,17 @@ class _Report:
             by_line[self._updates[weight].last.site].append(weight)
         chosen = [x for xs in by_line.values() for x in xs[:: 1 + len(xs) // MOST_INQUIRIES]]
         suspects = {x: Suspects(self._matcher, self._updates[x].last.result) for x in chosen}
-        causes = {x: cause_of(suspects[x], self._true(x)) for x in chosen}
-        # An array that has turned out to lack a slope explains all that is computed from it.
-        lacking = {
-            x.array.site: x for x in causes.values() if x.array.index in self._matcher.matches
-        }
-        for weight in sorted(chosen, key=lambda each: suspects[each].start.index):
-            shared = filter(None, map(lacking.get, self._sites_behind(suspects[weight])))
-            self._add_wrong(weight, suspects[weight], next(shared, causes[weight]))
         for weight in self._having("scaled"):
             self._add_scaled(weight)
+        starts = {weight: each.start for weight, each in suspects.items()}
+        for weight in sorted(chosen, key=lambda x: (starts[x].op is ops.ADD, starts[x].index)):
+            if earlier := self._earlier_fault(weight):
+                self._table.add_weight(self._updates[weight], f"needs {earlier.op}", HALF)
+            else:
+                self._add_wrong(weight, suspects[weight])
+        for node in unfollowed_updates(self._step, trial.facts[self._step].true):
+            at = line_words(node.site.spot.statement, self._home)
+            table.add_unfollowed(node, f"is updated at {at}")
         self._add_wrong_updates()
         for weight in self._having("right"):
             self._add_right(weight)
@@ -155,9 +166,11 @@ class _Report:
     def _add_right(self, weight: Weight) -> None:
         update = self._updates[weight]
         self._table.add_weight(update, RIGHT, 1.0)
-        if ratio := weight.ratios.get(self._step):
-            numbers = self._step.tape.value(weight.gradients[self._step]) / ratio.factor
-            self._table.show(self._table.gradient_for(update)[0], self._true(weight), numbers, True)
+        numbers, true = self._step.tape.value(weight.gradients.get(self._step)), self._true(weight)
+        if weight.gradients and (ratio := multiple_of(numbers, true[1], self._matcher.precision)):
+            self._table.show(
+                self._table.gradient_for(update)[0], true, numbers / ratio.factor, True
+            )
 
     # --- Faults. ---
 
@@ -176,21 +189,19 @@ class _Report:
         if fault.position not in self._faults:
             self._faults[fault.position] = fault
             self._table.add_wrong_array(array, target, factor, self._wrong_at(fault))
+        self._blamed[array.site] = self._faults[fault.position]
         cause = self._faults[fault.position].op
         self._table.add_weight(self._updates[weight], f"needs {cause}", HALF)
 
-    def _sites_behind(self, suspects: Suspects) -> list[Site]:
-        """Those of the right gradients that it reads, and of those that they are multiples of."""
-        step, matches = self._step, self._matcher.matches
-        nodes = list(suspects.right)
-        for node in nodes:  # the list grows as we go
-            scaled = scaled_operand(step, node)
-            nodes += step.nodes(matches.keys() & scaled[0].sources) if scaled else []
-        return [node.site for node in nodes]
+    def _earlier_fault(self, weight: Weight) -> Fault | None:
+        """That of a line which this weight's gradient is computed from."""
+        step = self._step
+        behind = step.tape.behind(self._updates[weight].last.sources, step.needed.__contains__)
+        return next(filter(None, (self._blamed.get(node.site) for node in behind)), None)
 
-    def _add_wrong(self, weight: Weight, suspects: Suspects, cause: Cause) -> None:
+    def _add_wrong(self, weight: Weight, suspects: Suspects) -> None:
         update, names, wanted = self._updates[weight], self._names, self._true(weight)
-        array, target, factor, how, at = cause
+        array, target, factor, how, at = cause_of(suspects, wanted)
         value, alias = self._step.tape.value(array.result), None
         if array in update.way or (target and target.part is update.old and not names.has(array)):
             of = names.of(update.last)
@@ -214,10 +225,9 @@ class _Report:
             fault = replace(fault, message=fault.message + said)
         if target:
             self._table.show(array, target, value / factor, is_right=False)
-        if array in (update.last, self._table.gradient_for(update)[0]) or how.mistake == "partial":
-            self._blame_weight(
-                weight, fault, alias.text if alias else names.of(array) * (how.mistake == "partial")
-            )
+        is_a_part = how.mistake == "partial" and target is not None and target.part is update.old
+        if array in (update.last, self._table.gradient_for(update)[0]) or is_a_part:
+            self._blame_weight(weight, fault, alias.text if alias else names.of(array) * is_a_part)
         else:
             self._blame_array(weight, fault, array, target, factor)
 
@@ -359,5 +369,8 @@ class _Report:
         if any("×" in row.forward or "−" in row.forward for row in self._table.rows):
             notes.append("A sign or a factor that all gradients share is no fault.")
         if any(row.backward == NOT_TRIED for row in self._table.rows):
-            notes.append("A gradient is not tried if it is always 0, or hangs on a kink or a clip.")
+            notes.append(
+                "A gradient is not tried if it is always 0, if it hangs on a kink or a clip, or if "
+                "its way to the loss leads through code that stepgrad cannot see into."
+            )
         return notes

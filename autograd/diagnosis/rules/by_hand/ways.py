@@ -26,7 +26,7 @@ SetUp = tuple[Any, Any, dict[str, Any]]  # the two functions, and the arguments 
 class Way(NamedTuple):
     set_up: Callable[[Lengths], SetUp]
     lengths: Sequence[Lengths] = arguments.LENGTHS
-    is_one_sample: bool = False
+    layout: Layout | None = None
 
 
 def given_way(forward: Any, backward: Any, given: Sequence[Any], named: dict[str, Any]) -> Way:
@@ -49,7 +49,7 @@ def guessed_ways(forward: Any, backward: Any) -> Iterator[Way]:
         return *copy.deepcopy((forward, backward)), layout.make(lengths)
 
     for layout in arguments.layouts_for(arguments.required_parameters(forward) or ["x"]):
-        yield Way(functools.partial(set_up, layout), is_one_sample=layout.is_one_sample)
+        yield Way(functools.partial(set_up, layout), layout=layout)
 
 
 def ways_for(pair: Pair, module: Any, call: Call | None) -> Iterator[Way]:
@@ -75,7 +75,7 @@ def _ways_for_a_layer(cls: type, pair: Pair) -> Iterator[Way]:
     methods = dict.fromkeys([pair.forward, *["__call__"] * ("__call__" in dir(cls))])
     ways = itertools.product(arguments.layouts_for(names), arguments.ways_to_make(cls), methods)
     for layout, make, name in ways:
-        yield Way(functools.partial(set_up, make, name, layout), is_one_sample=layout.is_one_sample)
+        yield Way(functools.partial(set_up, make, name, layout), layout=layout)
 
 
 def _with_telling_weights(layer: Any) -> Any:
@@ -96,12 +96,15 @@ def best_attempt(recording: Recording, ways: Iterable[Way]) -> Attempt:
     try:
         for way in ways:
             best = max(reversed(attempts), key=lambda each: each.outcome)
-            if way.is_one_sample and not _may_be_for_one_sample(best):
+            is_one_sample = way.layout and way.layout.is_one_sample
+            if is_one_sample and not _may_be_for_one_sample(best):
+                continue
+            if way.layout and way.layout.has_only_indices and best.outcome > Outcome.NO_FORWARD:
                 continue
             attempts.append(found := _by_one_way(recording, way))
             if found.outcome is Outcome.RIGHT:
                 alone = "is right for one sample at a time, and does not work on a batch"
-                found.why = alone if way.is_one_sample else found.why
+                found.why = alone if is_one_sample else found.why
                 break
     finally:
         np.random.set_state(state)

@@ -156,7 +156,8 @@ class _Judge:
         pending, seen = [update.last], set[int]()
         while pending:
             node = pending.pop()
-            if node.op is ops.MUL and any(type(x) is int and not x for x in node.operands):
+            is_later = node.index > gradient.sources[-1] and node.op is ops.MUL
+            if is_later and any(type(x) is int and not x for x in node.operands):
                 return False  # it is an input that happens to be a whole number
             for part in node.parts:
                 new = set(part.sources) - own - seen if part.size > 1 or weight.size == 1 else set()

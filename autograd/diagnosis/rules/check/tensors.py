@@ -256,7 +256,8 @@ class _Trial:
                     slot=slot,
                 )
             if fault:
-                how = difference(own, right, Precision(10 * doubt, 0.0), sizes)
+                is_a_mean = text.startswith(("x.mean", "x.var", "x.std"))  # so it does divide
+                how = difference(own, right, Precision(10 * doubt, 0.0), () if is_a_mean else sizes)
                 if "[[" in text and how.mistake == "rule":
                     how = Difference("partial", "an entry that is picked twice has only one share")
                 name = "xy"[slot]
