@@ -94,7 +94,7 @@ def _losses(script: Script, marks: Marks, most: int | None) -> tuple[list[float]
     curve = Curve(Position(*marks.loss), stop_if_enough)
     script.rewrite = curve.rewrite
     try:
-        with recording_with(curve, curve.rewrite):
+        with recording_with(curve, script.path.resolve().parent, curve.rewrite):
             script.run(recorder, lambda _: None)
     except KeyboardInterrupt:
         print("Stopped. This is the run so far.", file=sys.stderr)

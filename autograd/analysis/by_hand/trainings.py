@@ -66,8 +66,8 @@ class Trainings(Recording):
             for file, tree in read_source(path).statements:
                 rewritten(ast.Module([tree], []), file)
         with contextlib.ExitStack() as around:
+            around.enter_context(recording_with(self, path.parent))
             around.enter_context(shielded(path.parent))
-            around.enter_context(recording_with(self))
             around.enter_context(warnings.catch_warnings(action="ignore"))
             around.enter_context(mock.patch.object(time, "sleep", lambda _: None))
             around.enter_context(mock.patch.object(sys, "stdin", io.StringIO()))

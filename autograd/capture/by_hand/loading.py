@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 from unittest import mock
@@ -28,8 +29,12 @@ def is_the_users(file: str) -> bool:
 
 
 @contextlib.contextmanager
-def recording_with(recorder: object, rewrite: Rewrite = rewritten) -> Iterator[None]:
-    """Rewritten code reports to `recorder`. Modules of the user's own are rewritten on import."""
+def recording_with(recorder: object, home: Path, rewrite: Rewrite = rewritten) -> Iterator[None]:
+    """Rewritten code reports to `recorder`. Modules of the user's own are rewritten on import.
+
+    Those are the ones that Python would not find without the program, which lies in `home`.
+    """
+    libraries = [each for each in sys.path if each and not home.is_relative_to(each)]
 
     class Loader(SourceFileLoader):
         def get_code(self, fullname: str) -> CodeType:
@@ -42,9 +47,13 @@ def recording_with(recorder: object, rewrite: Rewrite = rewritten) -> Iterator[N
             spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path)
             if not (spec and spec.origin and spec.origin.endswith(".py")):
                 return None
+            if any(map(Path(spec.origin).is_relative_to, libraries)) or not is_the_users(
+                spec.origin
+            ):
+                return None
             spec.loader = Loader(name, spec.origin)
-            imported.extend([name] * is_the_users(spec.origin))
-            return spec if is_the_users(spec.origin) else None
+            imported.append(name)
+            return spec
 
     imported: list[str] = []
     sys.meta_path.insert(0, finder := Finder())

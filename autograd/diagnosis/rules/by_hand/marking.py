@@ -106,8 +106,8 @@ def _of_pairs(work: Work, runs: list[ScriptRun]) -> Verdict:
     calls = {name: call for run in runs for name, call in run.trainings.calls.items()}
     report, recording = PairsReport(str(work.path)), Recording()
     with (
+        recording_with(recording, work.project.top),
         shielded(work.project.top),
-        recording_with(recording),
         contextlib.redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):
