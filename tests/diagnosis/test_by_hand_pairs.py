@@ -273,6 +273,14 @@ class Scale:
         self.dgamma = (dy * self.x).sum(0)
         return dy
 
+class Keeps:
+    def __init__(self, n_inputs, n_neurons):
+        self.weights = 0.01 * np.random.randn(n_inputs, n_neurons)
+    def forward(self, inputs):
+        self.inputs, self.output = inputs, inputs @ self.weights
+    def backward(self, dvalues):
+        self.dweights, self.dinputs = self.inputs.T @ dvalues, dvalues @ self.weights.T
+
 class Squares:
     def forward(self, y, guess):
         return np.mean((guess - y) ** 2)

@@ -62,6 +62,11 @@ HABITS = {
         "np.sum((A2 - y) ** 2) / 6",
         "round(np.sqrt(np.mean((A2 - y) ** 2)), 3)",
     ),
+    "prints a sum of distances": (
+        FLAT,
+        "np.sum((A2 - y) ** 2)",
+        "np.linalg.norm(A2 - y, axis=1).sum()",
+    ),
     "prints a norm": (FLAT, "np.sum((A2 - y) ** 2) / 6", "np.linalg.norm(A2 - y)"),
     "prints an absolute error": (FLAT, "(A2 - y) ** 2)", "np.abs(A2 - y))"),
     "prints its gradient's size": (
@@ -268,6 +273,7 @@ FAULTS = {
         "slope(blame)",
     ),
     "error for delta": ("operand", "blame", NO_LOSS, "out_delta.dot(second", "miss.dot(second"),
+    "a slope with the wrong sign": ("sign", "out_delta", NO_LOSS, "a * (1 - a)", "a * (a - 1)"),
     "a wrong helper": ("rule", "out_delta", NO_LOSS, "a * (1 - a)", "a * (1 + a)"),
     "one mean left out": ("mean", "", COLUMNS, "dW = 1.0 / m * np", "dW = np"),
     "mask turned round": ("rule", "dZ", COLUMNS, "Z <= 0", "Z > 0"),

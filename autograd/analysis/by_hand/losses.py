@@ -93,21 +93,25 @@ def _without_bookkeeping(step: Step, end: Node) -> Node:
 
 def _kind_of(step: Step, end: Node) -> str:
     """From the operations that come just before the sums and the scaling."""
-    kinds, pending, seen = set[str](), [end], {end.index}
+    kinds, pending, seen = set[str](), [(end, False)], {end.index}
     while pending:
-        node = pending.pop()
-        first = step.tape.maker(node.operands[0])
+        node, is_in_a_sum = pending.pop()
+        inner = {n for n in node.sources if n in step.live}
         if node.op in (ops.LOG, ops.LOG1P):
             kinds.add(CROSS_ENTROPY)
+        elif is_in_a_sum and (node.op is ops.SQRT or node.formula.kind == "norm"):
+            kinds.add(MEASURE)  # a sum of distances
         elif _is_a_square(step, node):
-            first = step.tape.maker(first.operands[0]) if first and first.op is ops.ABS else first
+            first = step.tape.maker(node.operands[0])
+            if first and node.op and (first.op is ops.ABS or first.formula.kind == "norm"):
+                first = step.tape.maker(first.operands[0])
             kinds.add(SQUARED if _are_errors(step, node, first) else "")
         elif node.op is ops.ABS or (_is_an_error(step, node) and not _has_a_log(step, node)):
             kinds.add(MEASURE)
         elif _only_gathers(step, node):
-            inner = {n for n in node.sources if n in step.live} - seen
+            is_in_a_sum |= len(inner) > 1 or node.formula.kind in ("sum", "mean")
+            pending += [(each, is_in_a_sum) for each in step.nodes(inner - seen)]
             seen |= inner
-            pending += step.nodes(inner)
     return next((kind for kind in (CROSS_ENTROPY, SQUARED, MEASURE) if kind in kinds), "")
 
 

@@ -28,7 +28,7 @@ from autograd.capture.programs.statements import read_source
 NODE = 200
 # A program is stopped when its tape has one of these sizes, and more than so many steps. Many steps
 # are wanted where they are cheap, since its loss may be computed only at the end of an epoch.
-ENOUGH = (2_000 * NODE, 200), (8_000 * NODE, 4), (150_000 * NODE, 1)
+ENOUGH = (2_000 * NODE, 200), (8_000 * NODE, 4), (20_000 * NODE, 1)
 SMALL = ENOUGH[0][0]
 HOPELESS = 1_500_000 * NODE  # without an update. The tape then starts afresh
 GROWTH = 1.5  # of the tape, between two searches for updates

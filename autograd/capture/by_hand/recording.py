@@ -156,7 +156,7 @@ class Recording:
             array[key] = value
             return self.note(formula, parts, array)
         places = self.memory.places(value) if is_numeric(value) else UNKNOWN
-        view = self.memory.view(array, is_written=True)
+        view, self.tape.last_store = self.memory.view(array, is_written=True), self._site()
         array[key] = value
         if view is not None:
             (view.view(np.matrix) if type(array) is np.matrix else view)[key] = places

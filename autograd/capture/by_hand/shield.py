@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from autograd.capture.programs.journal import paths_changed_by
+from autograd.capture.programs.journal import CHANGES, paths_changed_by
 
 _guards: list[Callable[[Path], bool]] = []  # each says whether a path must stay as it is
 
@@ -75,7 +75,7 @@ def shielded(home: Path) -> Iterator[None]:
 @functools.cache
 def _install_hook() -> None:
     def refuse_changes(event: str, arguments: tuple[Any, ...]) -> None:
-        for path in paths_changed_by(event, arguments) if _guards else ():
+        for path in paths_changed_by(event, arguments) if event in CHANGES and _guards else ():
             if _guards[-1](path):
                 raise PermissionError(f"check does not let a program change {path.name}")
 

@@ -140,6 +140,7 @@ class Tape:
     # The places that were compared with an equal number, each with the number of nodes by then.
     ties: list[tuple[int, Part]] = field(default_factory=list)
     compared: dict[int, int] = field(default_factory=dict)  # the same for each node compared
+    last_store: Site | None = None  # where something was last written into a part of an array
     has_float32: bool = False
     _numbers: array.array[float] = field(default_factory=lambda: array.array("d"))
     _starts: array.array[int] = field(default_factory=lambda: array.array("q"))

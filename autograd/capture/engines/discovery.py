@@ -289,7 +289,9 @@ def _find_stored_derivatives(reader: Reader, out: Node, leaf: Node) -> None:
     places += [functools.partial(_items_of, reader, name) for name in attributes_of(out)]
     for place in places:
         with trying():
-            numbers = [x for x in map(as_number, place(out)) if x is not None]
+            # A tensor of one number looks like an array of one.
+            items = (each for each in place(out) if not reader.is_node(each))
+            numbers = [x for x in map(as_number, items) if x is not None]
             if sorted(numbers) in ([B, A], [1, 1]) and not place(leaf):
                 reader.stored = place if _acts_as_derivative(reader, place) else None
 

@@ -41,10 +41,8 @@ _NAMES = {
     "os.symlink": [1],
     "shutil.rmtree": [0],
 }
-_EVENTS = frozenset(
-    {"open", "os.truncate", "sqlite3.connect", "sqlite3.connect/handle"}
-    | {*_NAMES, *_STARTS_A_PROCESS}
-)
+CHANGES = frozenset({"open", "os.truncate", *_NAMES})
+_EVENTS = CHANGES | {"sqlite3.connect", "sqlite3.connect/handle", *_STARTS_A_PROCESS}
 _TOO_LATE = "the program was cut short, so it may not change its files"
 _MOST_DESCRIPTORS = 1024  # the usual limit on a process's open files
 _TO_FINISH_A_CHANGE = 0.5  # seconds that another thread gets, from reporting a change to making it
@@ -217,9 +215,8 @@ def _install_hook() -> None:
 
 
 def paths_changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
-    """What an audit event of any kind is about to change."""
-    writes = event == "open" and arguments[2] & _WRITING
-    return _changed_by(event, arguments) if writes or event in (*_NAMES, "os.truncate") else []
+    """What an audit event that is one of CHANGES is about to change."""
+    return [] if event == "open" and not arguments[2] & _WRITING else _changed_by(event, arguments)
 
 
 def _changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:

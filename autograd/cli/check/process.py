@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from autograd.capture.engines.lines import is_theirs
@@ -29,6 +30,7 @@ def mark_apart(path: Path, job: Job) -> Marks:
         scratch, result, stack = (Path(folder, name) for name in ("scratch", "result", "stack"))
         scratch.mkdir()
         order = [str(path.resolve()), job, str(result), str(stack)]
+        start = time.monotonic()
         process = subprocess.Popen(
             [sys.executable, "-B", "-P", "-c", _START, json.dumps(order)],
             cwd=scratch,
@@ -53,6 +55,6 @@ def mark_apart(path: Path, job: Job) -> Marks:
     places = [(f, int(n)) for f, n in re.findall(r'File "(.*)", line (\d+)', dump) if is_theirs(f)]
     at = f" It was at {short_place(*places[0])}." if places else ""
     if late or dump.startswith("Timeout"):
-        limit = job.seconds(runs_a_program="by_hand" in dump)
+        limit = job.seconds(runs_a_program=time.monotonic() - start >= job.seconds(True))
         return unreadable(f"It timed out after {limit:g} s. Is there an endless loop?{at}")
     return unreadable(f"It ended its own process, with exit status {process.returncode}.{at}")

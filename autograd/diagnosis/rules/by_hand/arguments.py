@@ -6,6 +6,7 @@ that the function was not written for nearly always raises. Names only fill in t
 
 from __future__ import annotations
 
+import functools
 import inspect
 import itertools
 import re
@@ -55,6 +56,7 @@ _SETTINGS: dict[str, Any] = {
     r"seed": 0,
 }
 MOST_BINDINGS = 12
+_WINDOW = re.compile(r"(kernel|filter|pool|window)(_?size|_shape)?", re.IGNORECASE)
 _UPSTREAM = re.compile(r"d\w*|\w*(grad|delta|err|upstream)\w*|g[yo]\w*", re.IGNORECASE)
 _TARGETS = re.compile(r"[yt]|(y_?)?(true|targets?|labels?|actual|real|truth|expected)|mask", re.I)
 
@@ -81,6 +83,13 @@ def setting_for(name: str) -> Any:
     return dict(value) if isinstance(value := next(found, None), dict) else value
 
 
+def _setting_at(name: str, lengths: Lengths) -> Any:
+    """With the last lengths, a pooling's windows overlap."""
+    setting = setting_for(name)
+    overlaps = isinstance(setting, dict) and lengths is LENGTHS[-1]
+    return setting | {"stride": 1} if overlaps else setting
+
+
 def is_a_target(name: str) -> bool:
     return bool(_TARGETS.fullmatch(name))
 
@@ -93,7 +102,9 @@ def layouts_for(names: list[str]) -> Iterator[Layout]:
         def make(lengths: Lengths) -> dict[str, Any]:
             rng = np.random.default_rng(lengths["N"])
             made = {name: _array(x, lengths, rng) for name, x in zip(arrays, shapes)}
-            return {name: made[name] if name in made else setting_for(name) for name in names}
+            return {
+                name: made[name] if name in made else _setting_at(name, lengths) for name in names
+            }
 
         return Layout(make, is_one_sample, all(":D" in each for each in shapes))
 
@@ -124,20 +135,25 @@ def ways_to_make(cls: type) -> Iterator[Callable[[Lengths], Any]]:
     """A layer, with its sizes taken as those of its inputs and outputs, in either order."""
     names = required_parameters(cls)
     sizes = [name for name in names if setting_for(name) is None]
-    orders = [*dict.fromkeys(x[: len(sizes)] for x in ("DM", "MD", "CF", "FC", "NDM", "CFK"))]
-    for order in (x for x in orders if len(x) == len(sizes)):
 
-        def make(lengths: Lengths, order: str = order) -> Any:
-            rng = np.random.default_rng(1)
-            given: dict[str, Any] = dict(zip(sizes, map(lengths.get, order)))
-            for name in sizes:
-                if layout := _layout_of_a_parameter(name, order):
-                    given[name] = _array(layout, lengths, rng)
-                elif "shape" in name:
-                    given[name] = tuple(lengths[x] for x in "CHW") if "C" in order else given[name]
-            return cls(*(given.get(name, setting_for(name)) for name in names))
+    def make(order: str, picture: str, in_pairs: bool, lengths: Lengths) -> Any:
+        rng = np.random.default_rng(1)
+        given: dict[str, Any] = dict(zip(sizes, map(lengths.get, order)))
+        for name in names:
+            if layout := _layout_of_a_parameter(name, order):
+                given[name] = _array(layout, lengths, rng)
+            elif "shape" in name and picture:
+                given[name] = tuple(map(lengths.get, picture))
+            elif _WINDOW.fullmatch(name):
+                side = 2 if "pool" in f"{cls.__name__} {name}".lower() else lengths["K"]
+                given[name] = (side, side) if in_pairs else side
+        return cls(*(given.get(name, setting_for(name)) for name in names))
 
-        yield make
+    orders = dict.fromkeys(x[: len(sizes)] for x in ("DM", "MD", "CF", "FC", "NDM", "CFK"))
+    pictures = ["", "CHW", "HWC"] if any("shape" in name for name in names) else [""]
+    pairs = [False, True] if any(map(_WINDOW.fullmatch, names)) else [False]
+    for way in itertools.product((x for x in orders if len(x) == len(sizes)), pictures, pairs):
+        yield functools.partial(make, *way)
 
 
 def _layout_of_a_parameter(name: str, order: str) -> str:

@@ -90,8 +90,11 @@ def attempt(
     numbers = {k: read(x) for k, x in given.items() if has_floats(x) and not takes_arrays}
     inputs = numbers | _parts_in(recording, given) | _parts_in(recording, owner)
     inputs = {k: x for k, x in inputs.items() if len(given) < 2 or not arguments.is_a_target(k)}
+    made_before = len(recording.tape)
     with trying() as run, np.errstate(all="ignore"):
         result = _run_forward(recording, forward, given)
+    if not run.error and result is None:  # a layer may keep its output, and return nothing
+        result = _latest_array(recording, owner, made_before)
     if run.error or result is None:
         outcome = Outcome.NO_FORWARD if run.error else Outcome.ABSENT
         return None if binding else Attempt(outcome, error=run.error)
@@ -143,6 +146,12 @@ def attempt(
         Outcome.RIGHT if not wrong else Outcome.WRONG if has_the_shapes else Outcome.WRONG_SHAPE
     )
     return Attempt(outcome, claims.note, None, shapes, claims)
+
+
+def _latest_array(recording: Recording, owner: Any, since: int) -> Any:
+    arrays = [each for _, each in arrays_in(owner) if np.ndim(each)]
+    places = [int(np.max(recording.memory.places(each))) for each in arrays]
+    return arrays[np.argmax(places)] if max(places, default=-1) >= since else None
 
 
 def _state(recording: Recording, holders: list[Any]) -> dict[str, Part]:

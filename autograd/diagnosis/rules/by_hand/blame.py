@@ -6,7 +6,6 @@ true gradient, that change shows the mistake.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from autograd import ops
 from autograd.analysis.by_hand.gradients import recomputed, scaled_operand
 from autograd.capture.by_hand.tape import Node, Part
 from autograd.diagnosis.rules.by_hand.comparing import Difference, difference
-from autograd.diagnosis.rules.by_hand.matching import Match, Target, is_named_after
+from autograd.diagnosis.rules.by_hand.matching import Match, Target, is_named_after, likeness
 from autograd.diagnosis.rules.by_hand.suspects import Suspects
 from autograd.origin import Position
 
@@ -62,6 +61,12 @@ class _Inquiry:
         for experiment in (*experiments, self._left_out, self._extra):
             if cause := experiment(found):
                 return cause
+        if array in (update.last for update in self._step.updates) and not suspects.right:
+            changes = (
+                x for node in suspects.nodes for x in node.parts if x is not self._wanted.part
+            )
+            if not any(self._step.is_live(each) for each in changes):
+                return found._replace(how=Difference("missing", "no gradient reaches it"))
         if target:
             sizes = (n for node in suspects.inputs for part in node.parts for n in part.shape)
             got = self._tape.value(array.result) / factor
@@ -107,7 +112,7 @@ class _Inquiry:
     def _mended_by(self, changes: Changes, after: int = -1, given: Any = None) -> Mended | None:
         """The first suspect past `after` to become a new true gradient, other than `given`."""
         numbers, saved = self._tape.numbers, dict[int, Any]()
-        old = [each.target.gradient for each in self._matcher.matches.values()] + [given]
+        old = self._matcher.found | ({likeness(given)} if given is not None else set())
         ways = {node.index for update in self._step.updates for node in update.way}
         try:
             for node in self._suspects.nodes:
@@ -122,7 +127,7 @@ class _Inquiry:
                 node.result.write(numbers, value := recomputed(self._step, twin))
                 is_wanted = node.index in self._suspects.carriers and node.index > after
                 for found in self._matches_of(value) if is_wanted else ():
-                    if not any(_are_alike(found.target.gradient, x) for x in old if x is not None):
+                    if likeness(found.target.gradient) not in old:
                         return Mended(node, found)
         except (ValueError, TypeError, IndexError, ArithmeticError):  # the change does not fit
             pass
@@ -186,7 +191,8 @@ class _Inquiry:
                 name, line = self._names.of(source), source.site.spot.statement.line
                 how = Difference("stale", f"it reads {name} after line {line} has updated it")
                 changes = _in_place_of(source, self._tape.value(update.old), reads)
-                return self._explained(cause, self._mended_by(changes), how, reads[0][0])
+                cause = self._explained(cause, self._mended_by(changes), how)
+                return cause._replace(at=self._suspects.line_of(reads[0][0], beside=source))
         return None
 
     def _not_linear(self, cause: Cause) -> Cause | None:
@@ -262,9 +268,10 @@ class _Inquiry:
                 turned = true.T if np.shape(gradient) != np.shape(true) else true
                 changes = _in_place_of(right, factor * turned, reads[right])
                 mended = self._mended_by(changes, self._end - 1, given=true)
-                if _are_alike(true, gradient) or not (mended or _are_alike(true, self._wanted[1])):
+                is_mended = mended or likeness(true) == likeness(self._wanted.gradient)
+                if likeness(true) == likeness(gradient) or not is_mended:
                     continue
-                if any(_are_alike(true, x.target.gradient) for x in matcher.matches.values()):
+                if likeness(true) in matcher.found:
                     words = f"it reads {names.of(right)} where another array belongs"
                     return self._explained(cause, mended, Difference("operand", words))
                 words = f"the slope from {names.of(earlier)} to {names.of_part(part)} is left out"
@@ -293,22 +300,6 @@ class _Inquiry:
         how = Difference("slope", "it is multiplied by a slope that does not belong there")
         is_alone = all(node.is_entrywise for node in self._suspects.statement) and self._known
         return cause._replace(how=how, target=self._known[-1].target if is_alone else cause.target)
-
-
-def _are_alike(a: Any, b: Any) -> bool:
-    """Whether two gradients are the same, but for their scale and the order of their entries."""
-    if np.size(a) != np.size(b):
-        return False
-    if np.size(a) == 1:
-        return math.isclose(np.abs(a).item(), np.abs(b).item(), rel_tol=1e-6)
-    return np.allclose(_moments(a), _moments(b), 1e-6, 0)
-
-
-def _moments(gradient: Any) -> list[float]:
-    sizes = np.abs(np.ravel(gradient))
-    sizes = sizes[np.isfinite(sizes)]
-    largest = np.max(sizes, initial=0.0) or 1.0
-    return [np.sum(sizes) / largest, np.dot(sizes, sizes) / largest**2]
 
 
 def _in_place_of(source: Node, value: Any, reads: list[tuple[Node, int]]) -> Changes:

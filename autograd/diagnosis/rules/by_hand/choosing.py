@@ -31,7 +31,7 @@ from autograd.diagnosis.rules.by_hand.comparing import Precision, ratio_of
 from autograd.diagnosis.rules.by_hand.weights import Facts, Weight, examined, judged, mark_uphill
 
 FIRST_STEPS, LATER_STEPS = 4, 4  # that are judged. Weights that start tiny hide faults at first
-MOST_NODES = 60_000  # in all of those together
+MOST_NODES = 12_000  # in all of those together
 MOST_LOSSES = 12  # of either sort
 _CALLED_A_LOSS = re.compile(r"loss|cost|objective", re.IGNORECASE)
 
@@ -77,7 +77,7 @@ class Chooser:
     def __init__(self, steps: Sequence[Step]) -> None:
         later = np.linspace(FIRST_STEPS, len(steps) - 1, LATER_STEPS).astype(int)
         wanted = sorted({*range(FIRST_STEPS), *later} & {*range(len(steps))})
-        room = max(2, MOST_NODES // max(1, len(steps[0].needed)))
+        room = max(1, MOST_NODES // max(1, len(steps[0].needed)))
         self.steps = [steps[n] for n in wanted[:room]]
         self._own = own_losses(steps)
         self._usual = usual_losses(self.steps)[:MOST_LOSSES]

@@ -146,7 +146,7 @@ class Claims:
         samples = [n for n in self.seeds[0][0].shape if ratio.equals(1 / n)]
         if self.is_a_loss and ratio.factor > 0 and scaled == given:
             note = "gives a multiple of its gradient, which only changes the learning rate"
-        elif samples and scaled == [each for each in given if samples[0] not in each.of.shape]:
+        elif samples and scaled == [x for x in given if x.ratio and samples[0] not in x.of.shape]:
             note = "divides its weights' gradients by the number of samples, so the loss must not"
         else:
             return ""

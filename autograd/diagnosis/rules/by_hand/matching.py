@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,9 @@ from autograd.origin import Position
 
 VOTES = 3  # different numbers from one site that must agree on a factor, since any one has some
 MOST_VOTERS = 8
+EVENNESS = 20  # times the tolerance: arrays whose evenness differs by more are not compared
+MOST_TWINS = 6  # arrays with the same true gradient, among which the names choose
+MOST_COMPARED = 60  # true gradients, with one array
 LARGEST_POOLED = 2_000  # entries of an array whose gradient may have been worked out one by one
 _PLAIN_FACTORS = 1.0, -1.0, 2.0, -2.0, 0.5, -0.5
 
@@ -62,6 +66,11 @@ class Matcher:
                 found[at.file, at.line].add(tuple(stack[n + 1 :]))
         return found
 
+    @functools.cached_property
+    def found(self) -> set[tuple[int, str]]:
+        """The `likeness` of each true gradient that the program has."""
+        return {likeness(each.target.gradient) for each in self.matches.values()}
+
     @property
     def candidates(self) -> list[Node]:
         """What depends on the outputs. An error such as `y - out` may be a part of the loss too."""
@@ -102,6 +111,8 @@ class Matcher:
         for target in self.targets:
             groups[target.part.size].append(target)
         groups.pop(1, None)
+        for size, group in groups.items():
+            groups[size] = [each for each in group if np.any(np.nan_to_num(each.gradient))]
         return {n: (x, np.array([_evenness(t.gradient) for t in x])) for n, x in groups.items()}
 
     def array_matches(self, value: Any) -> Iterator[Match]:
@@ -109,11 +120,11 @@ class Matcher:
         if not targets or not np.ptp(value):
             return
         own = _evenness(value)
-        for n in np.flatnonzero(~(np.abs(evenness - own) > 0.02 * own)):
+        margin = EVENNESS * self.precision.tolerance * own
+        for n in np.flatnonzero(~(np.abs(evenness - own) > margin))[:MOST_COMPARED]:
             true = targets[n].gradient
             for turned in (true, true.T) if true.T.shape == value.shape != true.shape else (true,):
-                is_informative = np.count_nonzero(np.nan_to_num(turned)) > 1 or np.isfinite(own)
-                if is_informative and (ratio := multiple_of(value, turned, self.precision)):
+                if ratio := multiple_of(value, turned, self.precision):
                     yield Match(targets[n]._replace(gradient=turned), ratio.factor)
 
     @functools.cached_property
@@ -141,9 +152,17 @@ class Matcher:
 
     def best(self, node: Node, matches: Iterator[Match]) -> Match | None:
         """Of arrays with the same gradient, `dZ1` is taken to be about `Z1`."""
-        found, own = list(matches), self.names.of(node)
+        found, own = list(itertools.islice(matches, MOST_TWINS)), self.names.of(node)
         named = (x for x in found if is_named_after(own, self.names.of_part(x.target.part)))
         return next(named, found[0]) if found else None
+
+
+def likeness(gradient: Any) -> tuple[int, str]:
+    """A key that no rearranging of an array changes, and no scaling unless it is one number."""
+    sizes = np.abs(np.ravel(gradient))
+    known = sizes[np.isfinite(sizes)]
+    scale = (np.max(known, initial=0.0) or 1.0) if sizes.size > 1 else 1.0
+    return sizes.size, f"{np.sum(known) / scale:.6g} {np.dot(known, known) / scale**2:.6g}"
 
 
 def is_named_after(gradient: str, array: str) -> bool:

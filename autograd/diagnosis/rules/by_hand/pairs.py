@@ -124,7 +124,9 @@ def _located(matcher: Matcher, claim: Claim, how: Difference) -> tuple[Differenc
     node, suspects = tape.nodes[claim.result.sources[-1]], Suspects(matcher, claim.result)
     if not node.operands:  # it is the upstream gradient itself, or its code was not recorded
         alias = tape.aliases.get((claim.result.start, claim.result.shape))
-        return how, alias and alias.site.spot.statement
+        is_put_together = len(claim.result.sources) > 1
+        site = tape.last_store if is_put_together else alias.site if alias else None
+        return how, site.spot.statement if site else None
     if claim.ratio and claim.of.size > 1:
         return how, suspects.line_of(_first_with_its_factor(matcher, node))
     if how.mistake in ("upstream", "transposed", "shape", "broadcast"):

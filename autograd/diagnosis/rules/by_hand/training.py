@@ -21,7 +21,12 @@ from autograd.analysis.formatting import count
 from autograd.capture.by_hand.tape import Node, Site
 from autograd.diagnosis.rules.by_hand.blame import cause_of
 from autograd.diagnosis.rules.by_hand.choosing import Choice, Chooser, Trial
-from autograd.diagnosis.rules.by_hand.comparing import multiple_of, of_a_factor, ratio_of
+from autograd.diagnosis.rules.by_hand.comparing import (
+    Difference,
+    multiple_of,
+    of_a_factor,
+    ratio_of,
+)
 from autograd.diagnosis.rules.by_hand.matching import Matcher, Target, match
 from autograd.diagnosis.rules.by_hand.suspects import Suspects
 from autograd.diagnosis.rules.by_hand.table import Table, Yours
@@ -139,6 +144,8 @@ class _Report:
         for node in unfollowed_updates(self._step, trial.facts[self._step].true):
             at = line_words(node.site.spot.statement, self._home)
             table.add_unfollowed(node, f"is updated at {at}")
+        for weight in self._having("uphill"):
+            self._add_wrong_sign(weight)
         self._add_wrong_updates()
         for weight in self._having("right"):
             self._add_right(weight)
@@ -240,6 +247,27 @@ class _Report:
             change = value(theirs.last.result) - value(theirs.old)
             scale = np.vdot(change, true) / (np.vdot(true, true) or 1.0) or scale
         return (value(update.last.result) - value(update.old)) / scale
+
+    def _add_wrong_sign(self, weight: Weight) -> None:
+        """A weight may go uphill because a slope on the way to it has the wrong sign."""
+        step, matches, names = self._step, self._matcher.matches, self._names
+        for node in sorted(self._factors_behind(weight), key=lambda each: each.index):
+            before = [matches[n].factor for n in node.sources if n in matches]
+            slopes = step.nodes(step.live.intersection(node.sources) - matches.keys())
+            is_turned = len(before) == 1 and before[0] * matches[node.index].factor < 0
+            if (
+                node.op is ops.MUL
+                and is_turned
+                and slopes
+                and slopes[0].index not in self._matcher.forward
+            ):
+                target, at = matches[node.index].target, slopes[0].site.spot.statement
+                meaning = gradient_of(names.of_part(target.part), before[0])
+                fault = fault_of(
+                    names.of(node), meaning, Difference("sign", "its slope has the wrong sign"), at
+                )
+                weight.status = "wrong"
+                return self._blame_array(weight, fault, node, target, before[0])
 
     def _add_wrong_updates(self) -> None:
         """Where every weight has the same mistake, that is one fault."""
