@@ -287,6 +287,20 @@ for step in range(10**6):
     G -= 0.01 * noise.T @ dfake
 """
 
+WORKED_EXAMPLE = """
+from math import exp
+x1, x2, t1, t2 = 0.05, 0.1, 0.01, 0.99
+w1, w2, w5, w7 = 0.15, 0.2, 0.4, 0.5
+h = 1 / (1 + exp(-(w1 * x1 + w2 * x2 + 0.35)))
+o1, o2 = 1 / (1 + exp(-(w5 * h + 0.6))), 1 / (1 + exp(-(w7 * h + 0.6)))
+error = 0.5 * (t1 - o1) ** 2 + 0.5 * (t2 - o2) ** 2
+delta1 = (o1 - t1) * o1 * (1 - o1)
+delta2 = (o2 - t2) * o2 * (1 - o2)
+hidden = (delta1 * w5 + delta2 * w7) * h * (1 - h)
+print(w5 - 0.5 * delta1 * h, w7 - 0.5 * delta2 * h)
+print(w1 - 0.5 * hidden * x1, w2 - 0.5 * hidden * x2)
+"""
+
 RIGHT = {name.lower(): text for name, text in list(vars().items()) if name.isupper()}
 
 

@@ -131,7 +131,7 @@ def test_all_three_commands_refuse_in_the_same_words(run, words):
 @pytest.mark.parametrize(
     ("program", "words"),
     [
-        (changed(FLAT, "W2.T", "W2")[0], f"at line {LINE}, before it had updated its weights"),
+        (changed(FLAT, "W2.T", "W2")[0], f"at line {LINE}, before its training could be checked"),
         (FLAT + "print 'done'", "syntax error at line 23"),
         ("import not_installed\n" + FLAT, "needs a library that cannot be imported here"),
         ("x = 1.5\nprint(x + 2)", "no weights that it updates by a gradient, and no pair"),

@@ -245,6 +245,9 @@ def odd_forward(graph, x):
 def odd_backward(dout):
     return dout
 
+def lonely_backward(dout, cache):
+    return dout
+
 class OneAtATime:
     def __init__(self, inputs, outputs):
         self.W, self.b = np.random.randn(outputs, inputs), np.random.randn(outputs, 1)
@@ -306,8 +309,9 @@ def test_each_pair_in_a_file_gets_its_own_verdict(tmp_path):
         "block: db": "needs affine: db",
         "later": "absent",
         "odd": "not tried",
+        "lonely": "not tried",
         "Softmax": "not tried",
-        "Scale: dx": "wrong, at line 76",
+        "Scale: dx": "wrong, at line 79",
     }
     assert [fault["op"] for fault in submission["faults"]] == ["affine: db", "Scale: dx"]
     notes = " ".join(submission["notes"])

@@ -15,6 +15,7 @@ from by_hand_programs import (
     RIGHT,
     SOFTMAX,
     TWO_NETS,
+    WORKED_EXAMPLE,
     changed,
 )
 
@@ -213,6 +214,8 @@ HABITS = {
         "/ 6",
         "/ 9000",
     ),
+    "takes only one step": (FLAT, "10**6", "1"),
+    "has a line for each output, and no loss": (WORKED_EXAMPLE, "error =", "# error ="),
     "takes only two steps": (FLAT, "10**6", "2"),
 }
 
@@ -318,6 +321,13 @@ FAULTS = {
     ),
     "only the last sample": ("partial", "", PER_SAMPLE, "sums[0] +=", "sums[0] ="),
     "hinge, mask left out": ("slope", "", HINGE, " * (h > 0)", ""),
+    "lists, a bias that starts whole": (
+        "rule",
+        "",
+        LISTS,
+        "c += rate * delta",
+        "c += rate * delta * out",
+    ),
     "lists, by fsum": ("slope", "deltas", LISTS, " * h[j] * (1 - h[j])", "", "sum(", "math.fsum("),
     "a skip connection left out": (
         "partial",
@@ -329,6 +339,13 @@ FAULTS = {
         "A1 @ W2 + b2 + A1 @ np.ones((4, 2))",
     ),
     "a generator's slope left out": ("slope", "", TWO_NETS, " * (1 - hidden**2) @ D.T", " @ D.T"),
+    "one step, one path left out": (
+        "partial",
+        "",
+        WORKED_EXAMPLE,
+        "(delta1 * w5 + delta2 * w7)",
+        "delta1 * w5",
+    ),
     "line, input left out": ("rule", "", LINE, "miss * x /", "miss /"),
     "one line, squared": (
         "rule",

@@ -32,6 +32,10 @@ class Comparison(NamedTuple):
     target: Any  # as numbers
 
 
+# By where they are made, the outputs' slot there, and whether they are likely to be the real ones.
+Comparisons = dict[tuple[Site, int, bool], dict[Step, list[Comparison]]]
+
+
 @dataclass(eq=False)
 class Loss:
     kind: str  # one of the four above, or empty
@@ -191,19 +195,39 @@ def is_a_penalty(step: Step, node: Node) -> bool:
 
 def usual_losses(steps: Sequence[Step]) -> list[Loss]:
     """The likeliest first."""
-    found: dict[tuple[Site, int, bool], dict[Step, list[Comparison]]] = defaultdict(dict)
+    found: Comparisons = defaultdict(dict)
     for step in steps:
         for node in step.nodes(step.needed & step.live):
             for slot, sign, is_likely in _ways_to_compare(step, node):
                 target = sign * np.array(step.tape.value(node.operands[1 - slot]), dtype=float)
                 comparison = Comparison(node.operands[slot], target)
                 found[node.site, slot, is_likely].setdefault(step, []).append(comparison)
+    found = _with_outputs_joined(steps[0], found)
     losses = [
         Loss(kind, site, comparisons=comparisons, is_likely=is_likely)
         for (site, _, is_likely), comparisons in found.items()
         for kind in _kinds_that_fit(comparisons, site.spot.literals[1:] == (True,))
     ]
     return sorted(losses, key=lambda loss: not loss.is_likely)
+
+
+def _with_outputs_joined(step: Step, found: Comparisons) -> Comparisons:
+    """Where each output meets its target on a line of its own, the loss is the sum over them all."""
+    apart: dict[tuple[Site, int, bool], set[int]] = {}
+    for key, comparisons in found.items():
+        own = {n for each in comparisons.get(step, ()) for n in each.output.sources}
+        later = step.after(own) if own and key[2] else set()
+        if later and all(
+            later.isdisjoint(x) and own.isdisjoint(step.after(x)) for x in apart.values()
+        ):
+            apart[key] = own
+    if len(apart) < 2:
+        return found
+    joined: dict[Step, list[Comparison]] = defaultdict(list)
+    for key in apart:
+        for each, comparisons in found[key].items():
+            joined[each] += comparisons
+    return {next(iter(apart)): dict(joined)} | {k: x for k, x in found.items() if k not in apart}
 
 
 def _ways_to_compare(step: Step, node: Node) -> Iterator[tuple[int, int, bool]]:

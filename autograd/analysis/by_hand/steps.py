@@ -100,9 +100,11 @@ def _grouped(tape: Tape, updates: list[Update]) -> list[dict[int, Update]]:
     return groups
 
 
-def steps_on(tape: Tape) -> list[Step]:
+def steps_on(tape: Tape, has_ended: bool = False) -> list[Step]:
+    """If the program `has_ended`, it may have taken just one step, as in a worked example."""
     readers = readers_on(tape)
-    groups = _grouped(tape, updates_on(tape, readers))
+    updates = updates_on(tape, readers) or (updates_on(tape, readers, True) if has_ended else [])
+    groups = _grouped(tape, updates)
     ends = [0, *(max(each.last.index for each in group.values()) + 1 for group in groups)]
     ends.append(len(tape.nodes))
     steps = []
@@ -136,16 +138,16 @@ def by_training(steps: Sequence[Step]) -> list[list[Step]]:
     return [members for _, members in groups]
 
 
-def unfollowed_updates(step: Step, examined: Collection[int]) -> list[Node]:
+def unfollowed_updates(step: Step, examined: Collection[Update]) -> list[Node]:
     """What seems to update a weight in this step, although none of those is `examined`.
 
     An all-clear must not pass over it. An optimizer's own sums lead to other updates.
     """
     used = {n for node in step.nodes(step.needed) for n in node.sources}
     last = max(update.last.index for update in step.updates)
-    sites = {update.last.site for update in step.updates if update.weight in examined}
+    sites = {update.last.site for update in examined}
     found = [x.last for x in step.updates if x.last.index not in used and x.last.site not in sites]
-    known = {node.site for update in step.updates for node in update.way}
+    known = {node.site for update in (*examined, *step.updates) for node in update.way}
     for node in step.nodes(range(step.span.start, min(step.span.stop, last + LOOKING_ON))):
         scaled = step.tape.maker(node.operands[1]) if node.op is ops.SUB else None
         is_a_step = scaled and scaled.op is ops.MUL and node.site.spot.function is operator.isub

@@ -80,7 +80,7 @@ class Trainings(Recording):
             except (ScriptFailed, ValueError) as error:
                 self.errors.append(error.__cause__ or error)
             self.errors += [cell.error for cell in script.failed_cells]
-        self._conclude(steps_on(self.tape))
+        self._conclude(steps_on(self.tape, has_ended=not self.errors))
 
     @contextlib.contextmanager
     def stage(self) -> Iterator[None]:

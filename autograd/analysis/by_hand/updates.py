@@ -6,7 +6,7 @@ read W. On the way, W may also be scaled or clipped. No name plays a part in thi
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,9 +40,12 @@ def readers_on(tape: Tape) -> Readers:
     return readers
 
 
-def updates_on(tape: Tape, readers: Readers) -> list[Update]:
-    """In the order in which they ended. An optimizer's running sums may be among them."""
-    slots = _update_sites(tape, readers)
+def updates_on(tape: Tape, readers: Readers, is_once: bool = False) -> list[Update]:
+    """In the order in which they ended. An optimizer's running sums may be among them.
+
+    With `is_once`, nothing need read U. Then D must be a product, as it is with a learning rate.
+    """
+    slots = _single_updates(tape, readers) if is_once else _update_sites(tape, readers)
 
     def is_a_use(node: Node) -> bool:
         return _is_a_use(node, readers, lambda each: each.site in slots)
@@ -90,6 +93,20 @@ def _update_sites(tape: Tape, readers: Readers) -> dict[Site, int]:
         spread = nodes[TRIES :: max(1, len(nodes) // TRIES)]
         tries = (_way_back(tape, node, readers) for node in [*nodes[:TRIES], *spread])
         slots |= {node.site: slot for node, slot in next(filter(None, tries), ())}
+    return slots
+
+
+def _single_updates(tape: Tape, readers: Readers) -> dict[Site, int]:
+    slots, tries = dict[Site, int](), Counter[Site]()
+    for node in filter(_adds, tape.nodes):
+        old, change = node.operands[0], tape.maker(node.operands[1])
+        is_a_product = change and (change.op is ops.MUL or change.formula.kind == "matmul")
+        if type(old) is Part and is_a_product and tries[node.site] < TRIES:
+            tries[node.site] += 1
+            earlier = (each for each in readers[old.sources[0]] if each.index < node.index)
+            uses = [each for each in earlier if each.site is not node.site]
+            if uses and _shape_the_change(tape, ((node, 0),), uses):
+                slots[node.site] = 0
     return slots
 
 
@@ -165,8 +182,17 @@ def _without_activations(
         sources = node.sources
         if not computed.isdisjoint(sources) or (not olds.isdisjoint(sources) and is_a_use(node)):
             computed.add(node.index)
-    kept = {site for site, first in firsts.items() if computed.isdisjoint(first.old.sources)}
+    # A weight that starts as the whole number 0 is on the tape only after its first update.
+    kept = {
+        site
+        for site, first in firsts.items()
+        if computed.isdisjoint(first.old.sources) or _began_whole(tape.maker(first.old), site)
+    }
     return [update for update in updates if update.last.site in kept]
+
+
+def _began_whole(node: Node | None, site: Site) -> bool:
+    return bool(node and node.site is site and type(node.operands[0]) is not Part)
 
 
 def _numbered(updates: list[Update]) -> list[Update]:

@@ -62,7 +62,7 @@ class Work:
 
     @property
     def has_pairs(self) -> bool:
-        return any(map(pairs_in, map(self.project.source, self.files)))
+        return any(x.forward for file in self.files for x in pairs_in(self.project.source(file)))
 
     @property
     def framework(self) -> str:

@@ -55,15 +55,23 @@ def pairs_in(source: Source) -> list[Pair]:
 
 
 def _among(names: Iterable[str]) -> list[Pair]:
-    """`affine_backward` belongs to `affine_forward`, or else to `affine`."""
+    """`affine_backward` belongs to `affine_forward`, to `affine`, or to the one `affine_…`.
+
+    If there is none of these, its pair has no forward function.
+    """
 
     def stem(pattern: re.Pattern[str], name: str) -> str:
         return re.sub("_+", "_", pattern.sub("", name, count=1)).strip("_")
 
     forwards = {name: name for name in names if not _BACKWARD.search(name)}
     forwards |= {stem(_FORWARD, name): name for name in names if _FORWARD.search(name)}
-    stems = {name: stem(_BACKWARD, name) for name in names if _BACKWARD.search(name)}
-    return [Pair(x or name, forwards[x], name) for name, x in stems.items() if x in forwards]
+    found = []
+    for name in filter(_BACKWARD.search, names):
+        own = stem(_BACKWARD, name)
+        near = {each for key, each in forwards.items() if key.startswith(f"{own}_")}
+        forward = forwards.get(own) or (near.pop() if len(near) == 1 else "")
+        found += [Pair(own or name, forward, name)] * bool(forward or "backward" in name.lower())
+    return found
 
 
 def _is_abstract(method: ast.FunctionDef) -> bool:

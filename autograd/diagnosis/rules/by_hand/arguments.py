@@ -77,6 +77,15 @@ def required_parameters(function: Any) -> list[str]:
     return [x.name for x in parameters if x.default is x.empty and "VAR" not in x.kind.name]
 
 
+def forward_parameters(function: Any) -> list[str]:
+    """With a following `mode="eval"` or `training=False`, since only training goes backward."""
+    required = required_parameters(function)
+    following = (
+        list(inspect.signature(function).parameters)[len(required) :][:1] if required else []
+    )
+    return required + [name for name in following if name == "mode" or "train" in name]
+
+
 def setting_for(name: str) -> Any:
     """A usual value for a parameter of this name. None if it is not a setting that we know."""
     found = (x for pattern, x in _SETTINGS.items() if re.fullmatch(pattern, name, re.IGNORECASE))
@@ -159,7 +168,7 @@ def ways_to_make(cls: type) -> Iterator[Callable[[Lengths], Any]]:
 def _layout_of_a_parameter(name: str, order: str) -> str:
     """For a layer that is handed its weights, as in `Affine(W, b)`."""
     layouts = {
-        "w|weights?": "DM" if order[0] == "D" else "MD",
+        "w|weights?": "DM" if order.startswith("D") else "MD",
         "b|bias(es)?": "M",
         "gamma|beta": "D",
     }

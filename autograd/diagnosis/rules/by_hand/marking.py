@@ -116,6 +116,9 @@ def _of_pairs(work: Work, runs: list[ScriptRun]) -> Verdict:
             pairs = [x for x in pairs_in(source) if work.project.wanted in (None, x.name)]
             module = load_definitions(file, source, "", work.path, rewritten) if pairs else None
             for pair in pairs:
+                if not pair.forward:
+                    report.add(pair.name, Attempt(Outcome.UNCLEAR, "its forward function"), None)
+                    continue
                 call = calls.get(pair.full_name)
                 with trying() as loading:
                     backward = getattr(

@@ -61,4 +61,4 @@ class ScriptRun:
             return f"It has a syntax error at {at}: {error.msg.rstrip('.?')}."
         position = lines.raised_at(error, within=is_the_users)
         where = f" at {line_words(position, self._home)}" if position else ""
-        return f"It raised {raised(error)}{where}, before it had updated its weights twice."
+        return f"It raised {raised(error)}{where}, before its training could be checked."

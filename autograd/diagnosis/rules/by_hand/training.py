@@ -141,7 +141,8 @@ class _Report:
                 self._table.add_weight(self._updates[weight], f"needs {earlier.op}", HALF)
             else:
                 self._add_wrong(weight, suspects[weight])
-        for node in unfollowed_updates(self._step, trial.facts[self._step].true):
+        examined = [update for weight in trial.weights for update in weight.updates.values()]
+        for node in unfollowed_updates(self._step, examined):
             at = line_words(node.site.spot.statement, self._home)
             table.add_unfollowed(node, f"is updated at {at}")
         for weight in self._having("uphill"):

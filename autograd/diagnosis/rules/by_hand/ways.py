@@ -48,7 +48,7 @@ def guessed_ways(forward: Any, backward: Any) -> Iterator[Way]:
     def set_up(layout: Layout, lengths: Lengths) -> SetUp:
         return *copy.deepcopy((forward, backward)), layout.make(lengths)
 
-    for layout in arguments.layouts_for(arguments.required_parameters(forward) or ["x"]):
+    for layout in arguments.layouts_for(arguments.forward_parameters(forward) or ["x"]):
         yield Way(functools.partial(set_up, layout), layout=layout)
 
 
@@ -70,7 +70,7 @@ def _ways_for_a_layer(cls: type, pair: Pair) -> Iterator[Way]:
         return getattr(layer, name), getattr(layer, pair.backward), layout.make(lengths)
 
     is_static = not inspect.isfunction(inspect.getattr_static(cls, pair.forward))
-    names = arguments.required_parameters(getattr(cls, pair.forward))[not is_static :]
+    names = arguments.forward_parameters(getattr(cls, pair.forward))[not is_static :]
     # A base class may keep the input in `__call__`, and then call `forward`.
     methods = dict.fromkeys([pair.forward, *["__call__"] * ("__call__" in dir(cls))])
     ways = itertools.product(arguments.layouts_for(names), arguments.ways_to_make(cls), methods)

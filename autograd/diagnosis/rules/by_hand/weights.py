@@ -111,8 +111,21 @@ class _Judge:
                 weight.status = "right" if ratios else "untried"
                 weight.gradients, weight.ratios = parts, ratios
                 break
+        if self._outputs == 1 == len(self._facts) and not self._has_a_plain_factor(weight):
+            weight.status, weight.gradients, weight.ratios = "wrong", {}, {}
         if weight.status == "wrong" or not self.is_direct(weight):
             self._fit(weight)
+
+    def _has_a_plain_factor(self, weight: Weight) -> bool:
+        """After one step on one output, only a factor of 1, 2 or ½ shows that δ was right."""
+        return all(
+            any(
+                ratio.equals(sign * x * self._rate(step, weight))
+                for x in (1, 2, 0.5)
+                for sign in (1, -1)
+            )
+            for step, ratio in weight.ratios.items()
+        )
 
     def _ratios(self, weight: Weight, parts: Mapping[Step, Part]) -> dict[Step, Ratio] | None:
         found = {}
@@ -218,6 +231,10 @@ class _Judge:
         reference = max([*largest, *leaders.values()], key=standing, default=None)
         for weight in weights if reference else ():
             weight.scale = self._disagreement(weight, reference)  # type: ignore[arg-type]
+            # One number at one step is always some multiple of the truth.
+            is_by_chance = weight.size == len(weight.ratios) == 1
+            if weight.scale and is_by_chance and not _is_round(weight.scale.factor):
+                weight.status, weight.scale = "wrong", None
             weight.status = "scaled" if weight.scale else weight.status
 
     def _disagreement(self, weight: Weight, other: Weight) -> Ratio | None:
