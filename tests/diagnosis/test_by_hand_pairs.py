@@ -68,6 +68,14 @@ def at_the_wrong_array(da, cache):
     return da * z * (1 - z)  # wrong
 
 
+def bend(z):
+    return np.tanh(z), z
+
+
+def as_if_it_were_the_result(da, cache):
+    return da * (1 - cache**2)  # wrong
+
+
 def without_upstream(da, cache):
     _, a = cache
     return a * (1 - a)  # wrong
@@ -108,6 +116,7 @@ def test_a_right_pair_has_a_row_for_each_gradient(examples):
         (affine_forward, doubled, "factor", "2.5 times"),
         (affine_forward, without_a_transpose, "crash", "ValueError"),
         (squash, at_the_wrong_array, "slope", "wrong array, z"),
+        (bend, as_if_it_were_the_result, "slope", "wrong array, z"),
         (squash, without_upstream, "upstream", "does not depend"),
         (normalise, without_epsilon, "rule", "should be ∂L/∂x"),
     ],

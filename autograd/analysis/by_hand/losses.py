@@ -212,7 +212,7 @@ def usual_losses(steps: Sequence[Step]) -> list[Loss]:
 
 
 def _with_outputs_joined(step: Step, found: Comparisons) -> Comparisons:
-    """Where each output meets its target on a line of its own, the loss is the sum over them all."""
+    """Where each output meets its target on a line of its own, the loss sums over them all."""
     apart: dict[tuple[Site, int, bool], set[int]] = {}
     for key, comparisons in found.items():
         own = {n for each in comparisons.get(step, ()) for n in each.output.sources}
@@ -225,8 +225,8 @@ def _with_outputs_joined(step: Step, found: Comparisons) -> Comparisons:
         return found
     joined: dict[Step, list[Comparison]] = defaultdict(list)
     for key in apart:
-        for each, comparisons in found[key].items():
-            joined[each] += comparisons
+        for other, made in found[key].items():
+            joined[other] += made
     return {next(iter(apart)): dict(joined)} | {k: x for k, x in found.items() if k not in apart}
 
 

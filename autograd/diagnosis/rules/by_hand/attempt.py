@@ -111,7 +111,9 @@ def attempt(
     seeds = [(read(out), np.array(each)) for out, each in zip(outputs, upstreams)]
     holders = [owner, *(each for each in kept if isinstance(each, dict))]
     starts, before = list(map(read, upstreams)), _state(recording, holders)
-    pool = [*kept, *given.values(), *outputs]
+    # A cache is what was meant for it. With the output in its place, a wrong slope may look right.
+    has_all_it_needs = kept and len(names) <= len(upstreams) + len(kept)
+    pool = kept if has_all_it_needs else [*kept, *given.values(), *outputs]
     takes_none = is_a_loss and not any(map(arguments.is_an_upstream, names))
     ways = arguments.bindings(names, given, pool + upstreams if takes_none else upstreams + pool)
     if (bound := next(itertools.islice(ways, binding, None), None)) is None:
