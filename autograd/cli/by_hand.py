@@ -13,6 +13,7 @@ from autograd.analysis.formatting import count, number, printable
 from autograd.capture.programs.by_hand import Work
 from autograd.capture.programs.recorder import Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
+from autograd.cli import progress
 from autograd.cli.check.process import mark_apart
 from autograd.cli.check.worker import Job
 from autograd.cli.output import cell_rows, print_json
@@ -33,7 +34,9 @@ def verdict_without_an_engine(
     work = Work.at(path)
     if work.project.unread or work.uses_an_engine or not work.may_be_by_hand:
         return None
-    marks = mark_apart(path, Job(arguments=values, wants_a_page=wants_a_page, only_by_hand=True))
+    job = Job(arguments=values, wants_a_page=wants_a_page, only_by_hand=True)
+    with progress.doing(lambda: f"checking the backward pass in {path}"):
+        marks = mark_apart(path, job)
     if marks.form == ENGINE:
         return None
     if not marks.rows:
@@ -94,7 +97,10 @@ def _losses(script: Script, marks: Marks, most: int | None) -> tuple[list[float]
     curve = Curve(Position(*marks.loss), stop_if_enough)
     script.rewrite = curve.rewrite
     try:
-        with recording_with(curve, script.path.resolve().parent, curve.rewrite):
+        with (
+            recording_with(curve, script.path.resolve().parent, curve.rewrite),
+            progress.doing(lambda: progress.of_training(script.path, curve.numbers)),
+        ):
             script.run(recorder, lambda _: None)
     except KeyboardInterrupt:
         print("Stopped. This is the run so far.", file=sys.stderr)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import io
 import os
 import re
@@ -11,7 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autograd.capture.programs.script import ScriptFailed
-from autograd.cli import commands
+from autograd.cli import commands, progress
 from autograd.cli.check.command import check
 from autograd.cli.subject import Action, apply_to_subject
 from autograd.cli.watch import watch
@@ -36,23 +37,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help()
         return 2
-    others = rest + words[end + 1 :]  # argparse leaves behind the values that follow an option
     try:
         if unknown := [word for word in rest if word.startswith("--")]:
             raise ValueError(f"unknown option {unknown[0]}. A script's own options go after --")
-        if arguments.command == "check":
-            arguments.paths = [Path(word.removeprefix(" ")) for word in arguments.paths + others]
-            status = check(arguments)
-        elif arguments.command == "watch":
-            arguments.scripts += rest
-            arguments.values = words[end + 1 :]
-            status = watch(arguments)
-        elif arguments.command == "worksheet":
-            arguments.values += others
-            status = worksheet(arguments)
-        else:
-            arguments.values += others
-            status = apply_to_subject(arguments.action, arguments)
+        has_a_prompt = arguments.command == "debug"
+        with contextlib.nullcontext() if has_a_prompt else progress.shown("working"):
+            status = _run(arguments, rest, words[end + 1 :])
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -65,6 +55,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 2
+
+
+def _run(arguments: argparse.Namespace, rest: list[str], after_dashes: list[str]) -> int:
+    """`rest` has the values that follow an option, which argparse leaves behind."""
+    others = rest + after_dashes
+    if arguments.command == "check":
+        arguments.paths = [Path(word.removeprefix(" ")) for word in arguments.paths + others]
+        return check(arguments)
+    if arguments.command == "watch":
+        arguments.scripts += rest
+        arguments.values = after_dashes
+        return watch(arguments)
+    arguments.values += others
+    if arguments.command == "worksheet":
+        return worksheet(arguments)
+    return apply_to_subject(arguments.action, arguments)
 
 
 def _shielded(word: str) -> str:

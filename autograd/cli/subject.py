@@ -22,10 +22,12 @@ from autograd.capture.engines.reader import NoNumber
 from autograd.capture.programs.hooks import IN_A_THREAD
 from autograd.capture.programs.recorder import Failure, Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
+from autograd.cli import progress
 from autograd.cli.by_hand import diagnose_by_hand, verdict_without_an_engine
 from autograd.cli.formula.reader import read_formula
 from autograd.diagnosis.passes import engine
 from autograd.display.text.steps import engine_notice
+from autograd.support.collecting import without_collecting
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Subject:
     def record(self) -> BackwardPass:
         return backward_pass(self.graph)
 
-    @cached_property
+    @property
     def engine_report(self) -> engine.EngineReport:
         return engine.check(self.record)
 
@@ -119,7 +121,10 @@ class _OnScript:
         # JSON and LaTeX are for other programs to read, so they must be alone on stdout.
         is_alone = any(getattr(self._arguments, each, False) for each in ("json", "latex"))
         try:
-            with contextlib.redirect_stdout(sys.stderr if is_alone else sys.stdout):
+            with (
+                contextlib.redirect_stdout(sys.stderr if is_alone else sys.stdout),
+                progress.doing(self._how_far),
+            ):
                 self._script.run(self._recorder, self._died_in)
         except (ScriptFailed, ValueError, KeyboardInterrupt) as error:
             if not self._warm_up or self._recorder.stopped:
@@ -129,6 +134,10 @@ class _OnScript:
                 self._say(f"{error}.")
         status = self._after_the_end() if self._status is None else self._status
         return status or (2 if self._has_failed or self._script.failed_cells else 0)
+
+    def _how_far(self) -> str:
+        calls = self._recorder.calls
+        return f"running {self._path}" + f", at call {calls:,} of backward()" * bool(calls)
 
     def _say(self, message: str) -> None:
         print(message, file=self._streams[2])
@@ -167,7 +176,8 @@ class _OnScript:
 
     def _graph(self, root: Any) -> Graph:
         try:
-            graph = Graph(root, self._recorder.origins, limit=self._arguments.limit)
+            with without_collecting(), progress.doing(lambda: "reading the graph"):
+                graph = Graph(root, self._recorder.origins, limit=self._arguments.limit)
         except (Unreadable, NoNumber) as error:
             raise ValueError(f"the script called backward(), but {error}") from None
         graph.stop = Stop(self._recorder.calls, self._recorder.called_at)
@@ -192,7 +202,11 @@ class _OnScript:
             graph = make_graph()
             leaves = sorted(graph.leaves, key=graph.born.__getitem__)
             variables = {graph.keys[i]: graph.nodes[i] for i in leaves}
-            with contextlib.chdir(self._folder):
+            with (
+                contextlib.chdir(self._folder),
+                without_collecting(),
+                progress.doing(lambda: f"examining {count(len(graph), 'node')}"),
+            ):
                 subject, arguments = Subject(graph, variables, self._script), self._arguments
                 return self._action(
                     subject.differentiated(arguments.of, arguments.limit), arguments

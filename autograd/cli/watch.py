@@ -13,6 +13,8 @@ from autograd.analysis.formatting import printable
 from autograd.analysis.runs.watcher import Watcher
 from autograd.capture.programs.recorder import Failure
 from autograd.capture.programs.script import Script, ScriptFailed
+from autograd.cli import progress
+from autograd.cli.alarm import Alarm
 from autograd.cli.by_hand import verdict_without_an_engine, watch_by_hand
 from autograd.cli.output import cell_rows, finding_rows, print_json
 from autograd.diagnosis.table import new_watcher
@@ -77,7 +79,11 @@ def _is_a_program(path: str | Path) -> bool:
 
 def _watch_one(script: Script, arguments: Namespace) -> _Watched:
     watcher, crashed, interrupted = new_watcher(most_steps=arguments.steps), False, False
-    watcher.around = script.names.swapped
+    watcher.around, watcher.before_step = script.names.swapped, Alarm()
+
+    def how_far() -> str:
+        track = watcher.latest
+        return progress.of_training(script.path, *((track.losses, track.unit) if track else ()))
 
     def died_in(failure: Failure) -> None:
         nonlocal crashed
@@ -90,6 +96,7 @@ def _watch_one(script: Script, arguments: Namespace) -> _Watched:
         with (
             contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout),
             watcher.listening(),
+            progress.doing(how_far),
         ):
             script.run(watcher.recorder, died_in)
     except KeyboardInterrupt:

@@ -46,6 +46,8 @@ class InRun(NamedTuple):
 _GRADIENTS = ("nonfinite", "flat", "zeros", "drift", "stale", "accumulated")
 # These are read from how the run went, so any fault that is seen directly would explain them.
 _SYMPTOMS = ("update", "cause", "nonfinite", "flat", "plateau")
+# These are faults of the code itself, which show in its first steps.
+_CERTAIN = ("engine", "accumulated")
 
 TABLE: tuple[InPass | InRun, ...] = (
     InPass(
@@ -107,10 +109,19 @@ def examine_run(run: Evidence) -> list[RunFact]:
     return [each for each in facts if each.problem or each.fact.kind not in problems]
 
 
-def _look_for(scope: type[InPass | InRun], subject: Any) -> list[Any]:
+def certain_already(run: Evidence) -> list[RunFact]:
+    """The problems of an unfinished run that no later step can explain away."""
+    last = max(n for n, row in enumerate(TABLE) if row.name in _CERTAIN)
+    facts: list[RunFact] = _look_for(InRun, run, TABLE[: last + 1])
+    return [each for each in facts if each.problem and each.fact.kind in _CERTAIN]
+
+
+def _look_for(
+    scope: type[InPass | InRun], subject: Any, rows: Sequence[InPass | InRun] = TABLE
+) -> list[Any]:
     facts: list[Fact | RunFact] = []
     explained: set[str] = set()
-    for row in TABLE:
+    for row in rows:
         if isinstance(row, scope) and row.name not in explained:
             facts += (found := row.find(subject))
             if any(fact.problem for fact in found):

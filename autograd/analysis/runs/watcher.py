@@ -50,6 +50,7 @@ class Watcher:
         self.tracks: list[Track] = []
         self.error: Exception | None = None  # ours, which must not stop the training
         self.around: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
+        self.before_step: Callable[[Track], None] = lambda _: None  # the program is paused in it
         self._listener = Listener(self._before, self._after)
         self._loops: dict[Position | None, list[Loop]] = {}
         self._fits: list[Epochs] = []
@@ -93,6 +94,11 @@ class Watcher:
             )
         )
         return sorted(list(used)[::-1] or tracks[::-1], key=lambda track: -len(track.losses))
+
+    @property
+    def latest(self) -> Track | None:
+        """The track that has most recently had a step."""
+        return max(self.tracks[:], key=lambda track: track.ended, default=None)
 
     def why_nothing(self) -> str:
         if self.recorder.unread:
@@ -146,6 +152,7 @@ class Watcher:
                 loop.track.final = ()
                 if self.most_steps is not None and len(loop.track.losses) >= self.most_steps:
                     return True
+                self.before_step(loop.track)
                 self._begin(loop, root, just_closed=was_open and loop is earlier)
         except Exception as error:
             self.error = error

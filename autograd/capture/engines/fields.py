@@ -7,6 +7,7 @@ import functools
 import io
 import itertools
 import math
+import operator
 import random
 import re
 import sys
@@ -19,6 +20,8 @@ from autograd.interop.floats import is_number
 from autograd.support.objects import attributes_of, items_of
 
 CONTAINERS = (list, set, dict, deque)
+COLLECTIONS = (list, tuple, set, frozenset, deque)
+_NEVER_OPENED = (float, int, str, type, ModuleType)
 # A counter cannot be wound back, so our trial nodes take their numbers from this one instead.
 _SPARE_IDS = itertools.count(10**12)
 _OUTSIDE_WORLD = re.compile(
@@ -47,11 +50,11 @@ def as_number(thing: Any) -> float | None:
 
 def contents(held: Any, is_node: Callable[[Any], bool], depth: int = 3) -> list[Any]:
     """The nodes and other items in `held`, with its lists and objects opened to this depth."""
-    if is_node(held) or not depth or isinstance(held, float | int | str | type | ModuleType):
+    if is_node(held) or not depth or isinstance(held, _NEVER_OPENED):
         return [held]
     if isinstance(held, dict):
         inside = [each for item in items_of(held) for each in item]
-    elif isinstance(held, list | tuple | set | frozenset | deque):
+    elif isinstance(held, COLLECTIONS):
         if all(map(is_node, inside := list(held))):
             return inside
     elif isinstance(held, functools.partial):
@@ -71,9 +74,9 @@ def captured(
     """What a closure holds: in its variables and defaults, their lists, and its own closures."""
     held = list(getattr(function, "__defaults__", None) or ())
     held += [function] if isinstance(function, functools.partial) else closure_values(function)
-    held = [x for x in held if not (isinstance(x, list | tuple) and len(x) > longest)]
     if all(map(is_node, held)):
         return held
+    held = [x for x in held if not (isinstance(x, list | tuple) and len(x) > longest)]
     items = [item for each in held for item in contents(each, is_node)]
     inner = [each for each in items if isinstance(each, FunctionType) and depth]
     return items + [item for each in inner for item in captured(each, is_node, depth - 1, longest)]
@@ -121,7 +124,7 @@ def preserved(things: Iterable[Any], attribute: str = "") -> Iterator[None]:
     `attribute` gets its value back too, even if it is a property that keeps it somewhere else.
     """
     saved = [(thing, type(thing), attributes_of(thing)) for thing in things]
-    refill = _refiller(held for _, _, state in saved for held in state.values())
+    refill = _refiller([held for _, _, state in saved for held in state.values()])
     elsewhere = [
         (thing, getattr(thing, attribute))
         for thing, _, state in saved
@@ -217,8 +220,10 @@ def _refiller(things: Iterable[Any]) -> Callable[[], None]:
 
     def refill() -> None:
         for container, copy in copies:
-            now, then = ([*x, *x.values()] if type(x) is dict else x for x in (container, copy))
-            if len(now) != len(then) or any(a is not b for a, b in zip(now, then)):
+            now, then = container, copy
+            if type(now) is dict:
+                now, then = [*now, *now.values()], [*then, *then.values()]
+            if len(now) != len(then) or any(map(operator.is_not, now, then)):
                 container.clear()
                 (container.update if isinstance(copy, set | dict) else container.extend)(copy)
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from autograd import ieee
 from autograd.capture.engines.fields import (
+    COLLECTIONS,
     as_number,
     captured,
     contents,
@@ -158,7 +159,10 @@ class Reader:
             return contents(list(self.list_operands(node) or ()), self.is_node)
         names = self.operand_fields
         if len(names) == 1 and type(node) is self.family:
-            return contents(getattr(node, names[0], None), self.is_node)
+            held: Any = getattr(node, names[0], None)
+            if type(held) in COLLECTIONS and {*map(type, held)} <= {self.family}:
+                return list(held)  # the usual case, which needs no search
+            return contents(held, self.is_node)
         if type(node) is not self.family:  # a subclass for each operation may have its own
             names = [
                 *names,
@@ -168,9 +172,9 @@ class Reader:
 
     def operands(self, node: Node) -> list[Node]:
         """Each operand once. A set's order changes from run to run, so sets are sorted."""
-        found = distinct(x for x in self.items(node) if self.is_node(x) and x is not node)
+        found = distinct([x for x in self.items(node) if x is not node and self.is_node(x)])
         held = (getattr(node, name, None) for name in self.operand_fields)
-        if len(found) > 1 and any(isinstance(each, set | frozenset) for each in held):
+        if len(found) > 1 and any(isinstance(each, (set, frozenset)) for each in held):
             found.sort(key=self._rank)
         return found
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -45,6 +46,7 @@ _BY_NAME |= {"rtruediv": ops.DIV} | SYNONYMS
 _AFFIXES = re.compile(r"_|backwards?|function|operation|^(value|node|op)|(value|node|op)$")
 
 
+@functools.lru_cache(maxsize=1024)
 def named(name: str) -> Op | None:
     """
     >>> [named(name).name for name in ("__rmul__", "**2", "ReLU", "_ValueSum", "TanhBackward")]

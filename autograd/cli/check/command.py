@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograd.analysis.formatting import printable
+from autograd.cli import progress
 from autograd.cli.check import reports
 from autograd.cli.check.gradebook import Gradebook, gradebook_of
 from autograd.cli.check.marker import mark_work
@@ -84,17 +85,14 @@ def _as_one(paths: Sequence[Path]) -> list[Submission]:
 
 def _marks_of(submissions: Sequence[Submission], job: Job) -> list[Marks]:
     """Students who share their work have it marked once."""
-    # Importing these draws a random number, which must not happen before a command runs a script.
-    from rich.console import Console
-    from rich.progress import track
-
     works = list(dict.fromkeys(each.parts for each in submissions))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool, quiet = ThreadPoolExecutor(cores), len(works) < 2 or not sys.stderr.isatty()
+    pool, marks = ThreadPoolExecutor(cores), dict[tuple[Part, ...], Marks]()
     try:
         coming = pool.map(lambda parts: mark_work(parts, job), works)
-        bar = {"console": Console(stderr=True), "transient": True, "disable": quiet}
-        marks = dict(zip(works, list(track(coming, "Checking", len(works), **bar))))  # type: ignore[arg-type]
+        with progress.doing(lambda: f"checked {len(marks)} of {len(works)}"):
+            for parts, found in zip(works, coming):
+                marks[parts] = found
     finally:
         pool.shutdown(cancel_futures=True)
     return [

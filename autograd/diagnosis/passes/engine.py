@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from autograd.analysis.formatting import number, printable, raised
 from autograd.analysis.graph import Graph
@@ -23,7 +24,17 @@ class EngineReport(NamedTuple):
     notes: Sequence[Fact] = ()
 
 
+_reports: WeakKeyDictionary[Graph, EngineReport] = WeakKeyDictionary()
+
+
 def check(record: BackwardPass) -> EngineReport:
+    """This runs the engine's whole backward pass, so it is done only once for each graph."""
+    if record.graph not in _reports:
+        _reports[record.graph] = _check(record)
+    return _reports[record.graph]
+
+
+def _check(record: BackwardPass) -> EngineReport:
     graph, mirror = record.graph, record.graph.mirror
     if not (graph.foreign or mirror.observed) or isinstance(graph.nodes[graph.root], Failure):
         return EngineReport([], {})

@@ -40,6 +40,7 @@ from autograd.display.picture.drawing import draw_by_array, draw_graph, results_
 from autograd.display.picture.network_drawing import draw_network
 from autograd.display.picture.rendering import Shown
 from autograd.display.picture.slides import first_slide
+from autograd.support.collecting import without_collecting
 from autograd.support.files import write_files
 
 _WAY_ON = (
@@ -69,7 +70,10 @@ def view(
     >>> view(Value(2.0).tanh())
     <page of 1 step: use .save(path) or .open()>
     """
-    return Page(Graph(root, dialect=dialect, limit=LIMIT), quiz, forward, tangent=tangent, by=by)
+    with without_collecting():
+        return Page(
+            Graph(root, dialect=dialect, limit=LIMIT), quiz, forward, tangent=tangent, by=by
+        )
 
 
 class Page:

@@ -17,6 +17,7 @@ from autograd.display.latex.naming import titles_for
 from autograd.display.picture.layout import Drawing
 from autograd.display.picture.network_drawing import draw_network
 from autograd.display.picture.rendering import Shown, card_titles, has_rules, render
+from autograd.support.collecting import without_collecting
 
 
 def draw(
@@ -44,12 +45,13 @@ def draw(
     >>> draw(x * x).pipe("png")[:4]
     b'\\x89PNG'
     """
-    graph = Graph(root, dialect=dialect)
-    shown = None if tangent is None else results_of(sweep(graph, tangent))
-    needs_scalars = bool(expand or network or narrow or shown or around is not None)
-    if graph.is_shown_by_array(by, needs_scalars):
-        return draw_by_array(graph)
-    return draw_graph(graph, shown, expand, around, network, narrow)
+    with without_collecting():
+        graph = Graph(root, dialect=dialect)
+        shown = None if tangent is None else results_of(sweep(graph, tangent))
+        needs_scalars = bool(expand or network or narrow or shown or around is not None)
+        if graph.is_shown_by_array(by, needs_scalars):
+            return draw_by_array(graph)
+        return draw_graph(graph, shown, expand, around, network, narrow)
 
 
 def draw_by_array(graph: Graph, shown: Shown | None = None) -> Drawing:

@@ -27,6 +27,7 @@ from autograd.display.text.steps import (
     source_line,
     steps_by_array,
 )
+from autograd.support.collecting import without_collecting
 
 LONGEST_PATH = 12  # factors that are written out
 MOST_SAMPLES = 8  # rows, unless `top` asks for more. The other samples share one row
@@ -44,9 +45,10 @@ def explain(root: Any, wrt: Any, top: int = 8, *, dialect: Dialect | None = None
     >>> why.grad, why.path_count, [path.product for path in why.paths]
     (7.0, 3, [3.0, 3.0, 1.0])
     """
-    record = backward_pass(Graph(root, dialect=dialect))
-    card = record.graph.array_for(wrt)
-    return steps_by_array(record, card) if card else Explanation(record, wrt, top)
+    with without_collecting():
+        record = backward_pass(Graph(root, dialect=dialect))
+        card = record.graph.array_for(wrt)
+        return steps_by_array(record, card) if card else Explanation(record, wrt, top)
 
 
 @dataclass(frozen=True)

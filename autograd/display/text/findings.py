@@ -14,6 +14,7 @@ from autograd.capture.programs.notebook import split_cell
 from autograd.diagnosis.passes.fact import Fact, site_of
 from autograd.diagnosis.table import examine
 from autograd.display.text.steps import paragraph, source_line
+from autograd.support.collecting import without_collecting
 
 MOST_SHOWN = 12  # about one screen of findings
 
@@ -26,7 +27,8 @@ def diagnose(root: Any, *, dialect: Dialect | None = None) -> Findings:
     >>> finding.kind, finding.severity, finding.node._op
     ('nan', 'problem', 'log')
     """
-    return findings_in(backward_pass(Graph(root, dialect=dialect)))
+    with without_collecting():
+        return findings_in(backward_pass(Graph(root, dialect=dialect)))
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,6 +22,7 @@ from autograd.diagnosis.passes.engine import EngineReport
 from autograd.diagnosis.passes.fact import name, site_of
 from autograd.display.latex.derivation import whole_pass
 from autograd.display.latex.rows import Latex
+from autograd.support.collecting import without_collecting
 
 MOST_SHOWN = 30  # steps, which is about one screen
 MOST_DEFINED = 12  # made-up names, so that their definitions do not bury the result
@@ -45,10 +46,11 @@ def steps(
     >>> [step.total for step in steps(L, tangent=w)]
     [2.0, 2.0, 1.0]
     """
-    graph = Graph(root, dialect=dialect)
-    if graph.is_shown_by_array(by, needs_scalars=tangent is not None):
-        return steps_by_array(backward_pass(graph))
-    return Steps(sweep(graph, tangent))
+    with without_collecting():
+        graph = Graph(root, dialect=dialect)
+        if graph.is_shown_by_array(by, needs_scalars=tangent is not None):
+            return steps_by_array(backward_pass(graph))
+        return Steps(sweep(graph, tangent))
 
 
 def steps_by_array(record: BackwardPass, wrt: Card | None = None) -> Any:
