@@ -13,7 +13,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType, NoneType
 from typing import Any
 
 from autograd.interop.floats import is_number
@@ -21,6 +21,7 @@ from autograd.support.objects import attributes_of, items_of
 
 CONTAINERS = (list, set, dict, deque)
 COLLECTIONS = (list, tuple, set, frozenset, deque)
+PLAIN_NUMBERS = (float, int)
 _NEVER_OPENED = (float, int, str, type, ModuleType)
 # A counter cannot be wound back, so our trial nodes take their numbers from this one instead.
 _SPARE_IDS = itertools.count(10**12)
@@ -103,6 +104,16 @@ def codes_in(code: CodeType) -> list[CodeType]:
     """This code, and that of the functions defined inside it."""
     inner = (each for each in code.co_consts if isinstance(each, CodeType))
     return [code, *(nested for each in inner for nested in codes_in(each))]
+
+
+@functools.lru_cache(maxsize=256)
+def names_only(code: CodeType, cls: type, *fields: str) -> bool:
+    """Whether the code names no global and no attribute but these, which `cls` simply stores."""
+    named = {name for each in codes_in(code) for name in each.co_names}
+    kinds = {type(getattr(cls, name, None)) for name in fields}
+    is_stored = kinds <= {*PLAIN_NUMBERS, NoneType, MemberDescriptorType}
+    has_hooks = {"__setattr__", "__getattr__", "__getattribute__"} & methods_of(cls).keys()
+    return named <= {*fields} and is_stored and not has_hooks
 
 
 def is_harmless(function: object) -> bool:

@@ -216,25 +216,25 @@ class _Builder:
 
     def cut_off(self) -> list[tuple[Node, str]]:
         """The nodes that a method made in a call that linked nothing, or changed in place."""
-        made = [(node, self.origins[id(node)]) for node in self.nodes if id(node) in self.origins]
+        made = [(node, at) for node in self.nodes if (at := self.origins.get(id(node)))]
         calls_that_link = {origin.call for node, origin in made if not self.reader.is_leaf(node)}
         found = [(v, at.method) for v, at in made if at.method and at.call not in calls_that_link]
         return found + [(node, origin.in_place) for node, origin in made if origin.in_place]
 
     def twin(self, node: Node) -> Value:
         """The `Value` that stands for a node. It has no operands until `connect` gives it them."""
-        if id(node) in self.twins:
-            return self.twins[id(node)]
+        if (key := id(node)) in self.twins:
+            return self.twins[key]
         self.nodes.append(node)
         if isinstance(node, Value):
-            twin = self.twins[id(node)] = object.__new__(Value)
+            twin = self.twins[key] = object.__new__(Value)
             for name, held in attributes_of(node).items():
                 put(twin, name, copy.copy(held) if isinstance(held, list) else held)
             return twin
-        reader, origin = self.reader, self.origins.get(id(node))
-        holder = next(iter((self.held or {}).get(id(node), ())), None)
+        reader, origin = self.reader, self.origins.get(key)
+        holder = next(iter(self.held.get(key, ())), None) if self.held else None
         label = reader.label(node) or (holder.path if holder else "")
-        twin = self.twins[id(node)] = Value(reader.data(node), label=label)
+        twin = self.twins[key] = Value(reader.data(node), label=label)
         set_origin(twin, *(origin[:2] if origin else (holder and holder.variable.assigned, 0)))
         if _is_number(reader, node, self.origins):
             twin.op = ops.LITERAL
@@ -272,6 +272,8 @@ class _Builder:
 
     def hidden_operands(self, node: Node, operands: Sequence[Node]) -> list[Node]:
         """Nodes that get a gradient from this one, although it does not list them."""
+        if self.reader.keeps_to(node, operands):
+            return []
         others = [v for v in self.reader.within_reach(node) if not any(v is u for u in operands)]
         if not others:
             return []
@@ -312,12 +314,15 @@ def _fill_in(twin: Value, operands: list[Value], seen: Observation, name: str) -
         has_no_rule = isinstance(seen.node, Value) and not seen.node.op.by_hand
         twin.partials = () if has_no_rule else tuple(found or ())
         return
-    arguments = reading.arguments
+    arguments, twin.op = reading.arguments, reading.op
+    if found and arguments in ((0, 1), (1, 0)) and {*map(type, arguments)} == {int}:
+        a, b = map(int, arguments)  # the usual case: two different nodes, each with its slope
+        twin.operands, twin.partials = (operands[a], operands[b]), (found[a], found[b])
+        return
     true = reading.partials([operand.data for operand in operands], twin.data)
     once = [
         type(n) is int and [m for m in arguments if type(m) is int].count(n) == 1 for n in arguments
     ]
-    twin.op = reading.op
     twin.operands = tuple(operands[n] if type(n) is int else literal(n) for n in arguments)
     twin.partials = tuple(
         found[int(n)] if found and alone else local

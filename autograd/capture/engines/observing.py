@@ -181,6 +181,8 @@ class Observer:
         return getattr(step, "__qualname__", "").partition(".<locals>")[0].rpartition(".")[2]
 
     def _named_op(self, node: Node, method: str) -> ops.Op | None:
+        if symbol := self.reader.symbol(node):
+            return named(symbol)
         return next(filter(None, map(named, self._names(node, method))), None)
 
     def _names(self, node: Node, method: str) -> Iterator[str]:
@@ -304,5 +306,5 @@ def _unequal_slopes(seen: Observation, reading: Reading) -> list[int]:
     return [
         n
         for n, (slope, got) in enumerate(zip(true, seen.passed or ()))
-        if not same_slope(slope, got, reading.doubt(seen.numbers, seen.out, slope))
+        if slope != got and not same_slope(slope, got, reading.doubt(seen.numbers, seen.out, slope))
     ]

@@ -8,17 +8,21 @@ import gc
 import inspect
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any
 
 from autograd import ieee
 from autograd.capture.engines.fields import (
     COLLECTIONS,
+    PLAIN_NUMBERS,
     as_number,
     captured,
+    closure_values,
     contents,
     distinct,
+    names_only,
     preserved,
     put,
     undisturbed,
@@ -93,7 +97,8 @@ class Reader:
         return self.by_duck and type(thing) is not type and all(hasattr(thing, x) for x in DUCK)
 
     def data(self, node: Node) -> float:
-        held = getattr(node, self.data_field, None)
+        if type(held := getattr(node, self.data_field, None)) is float:
+            return held
         if (number := as_number(held)) is None:
             what = f"another {type(held).__name__}" if self.is_node(held) else f"{held!r:.40}"
             owner = f"the node {self.symbol(node)!r}" if self.symbol(node) else "a node"
@@ -103,7 +108,8 @@ class Reader:
 
     def grad(self, node: Node) -> float:
         """The node's gradient, or 0 if it has none yet. A list of contributions is added up."""
-        held = getattr(node, self.grad_field, None)
+        if type(held := getattr(node, self.grad_field, None)) is float:
+            return held
         if isinstance(held, list):
             return sum((as_number(each) or 0.0 for each in held), 0.0)
         if not self.is_node(held):
@@ -119,7 +125,9 @@ class Reader:
     def set_grad(self, node: Node, number: float) -> None:
         """Give a node this gradient, in a new object of the kind that the engine uses."""
         held: Any = getattr(node, self.grad_field, None)
-        if self.is_node(held) and self.leaf and not self._wants_plain_gradients:
+        if type(held) in PLAIN_NUMBERS:
+            put(node, self.grad_field, number)
+        elif self.is_node(held) and self.leaf and not self._wants_plain_gradients:
             put(node, self.grad_field, self.leaf(number))
         elif hasattr(held, "__setitem__") and hasattr(held, "astype"):
             put(node, self.grad_field, array := held.astype(float))
@@ -138,7 +146,7 @@ class Reader:
         if type(node) is self.constant_class and self.is_leaf(node):
             return True
         states = (getattr(node, name, True) for name in self.flags)
-        return any(state is False or state is None for state in states)
+        return bool(self.flags) and any(state is False or state is None for state in states)
 
     @property
     def looks_up(self) -> bool:
@@ -153,16 +161,13 @@ class Reader:
 
     def items(self, node: Node) -> list[Any]:
         """What the node keeps about its operands: those nodes, and any numbers beside them."""
+        if (held := self._only_nodes(node)) is not None:
+            return list(held)
         if self.looks_up:
             return self._used_by.get(id(node), [])
         if self.list_operands:
             return contents(list(self.list_operands(node) or ()), self.is_node)
         names = self.operand_fields
-        if len(names) == 1 and type(node) is self.family:
-            held: Any = getattr(node, names[0], None)
-            if type(held) in COLLECTIONS and {*map(type, held)} <= {self.family}:
-                return list(held)  # the usual case, which needs no search
-            return contents(held, self.is_node)
         if type(node) is not self.family:  # a subclass for each operation may have its own
             names = [
                 *names,
@@ -170,8 +175,18 @@ class Reader:
             ]
         return [x for name in names for x in contents(getattr(node, name, None), self.is_node)]
 
+    def _only_nodes(self, node: Node) -> Collection[Node] | None:
+        """The usual case, which needs no search: one field that has nothing but its operands."""
+        names, family = self.operand_fields, self.family
+        if len(names) != 1 or type(node) is not family or self.points_forward or self.list_operands:
+            return None
+        held: Any = getattr(node, names[0], None)
+        return held if type(held) in COLLECTIONS and {*map(type, held)} <= {family} else None
+
     def operands(self, node: Node) -> list[Node]:
         """Each operand once. A set's order changes from run to run, so sets are sorted."""
+        if type(usual := self._only_nodes(node)) is set and len(usual) > 1:
+            return sorted([x for x in usual if x is not node], key=self._rank)
         found = distinct([x for x in self.items(node) if x is not node and self.is_node(x)])
         held = (getattr(node, name, None) for name in self.operand_fields)
         if len(found) > 1 and any(isinstance(each, (set, frozenset)) for each in held):
@@ -179,7 +194,8 @@ class Reader:
         return found
 
     def is_leaf(self, node: Node) -> bool:
-        return not any(map(self.is_node, self.items(node)))
+        held = self._only_nodes(node)
+        return not (any(map(self.is_node, self.items(node))) if held is None else held)
 
     def _rank(self, node: Node) -> tuple[Any, ...]:
         return (
@@ -277,6 +293,8 @@ class Reader:
             # as that of (-2) ** k by k. So we try again with the leaves as they are.
             inner = [operand for operand in operands if not self.is_leaf(operand)]
             return self._passed_by_backward(node, operands, inner)
+        if self.keeps_to(node, operands):
+            return self._passed_by_plain_step(node, operands, upstream, start)
         touched = distinct([node, *operands, *self.within_reach(node)])
         with preserved(touched, self.grad_field):
             for each in touched:
@@ -284,6 +302,44 @@ class Reader:
             if callable(step := getattr(node, self.step, None)):
                 step()
             return [self.grad(operand) for operand in operands]
+
+    def keeps_to(self, node: Node, operands: Sequence[Node]) -> bool:
+        """Whether its step can change nothing but the number and gradient of it and of these.
+
+        Most steps are like that, and they can be run with far less care than the others.
+        """
+        step, family = getattr(node, self.step, None), self.family
+        if type(step) is not FunctionType or step.__defaults__ or step.__kwdefaults__:
+            return False
+        if self.user_fields or not names_only(step.__code__, family, *self._numbers_fields):
+            return False
+        others = closure_values(step)
+        for each in (node, *operands):
+            grad = getattr(each, self.grad_field, None)
+            if type(each) is not family or type(grad) not in PLAIN_NUMBERS:
+                return False
+            others = [held for held in others if held is not each]
+        return not others or all(type(held) in PLAIN_NUMBERS for held in others)
+
+    @property
+    def _numbers_fields(self) -> tuple[str, str]:
+        return self.data_field, self.grad_field
+
+    def _passed_by_plain_step(
+        self, node: Node, operands: Sequence[Node], upstream: float, start: float
+    ) -> list[float]:
+        data, grad = self._numbers_fields
+        saved = [(each, getattr(each, data), getattr(each, grad)) for each in (node, *operands)]
+        try:
+            for operand in operands:
+                setattr(operand, grad, start)
+            setattr(node, grad, upstream)
+            getattr(node, self.step)()
+            return list(map(self.grad, operands))
+        finally:
+            for each, its_data, its_grad in saved:
+                setattr(each, data, its_data)
+                setattr(each, grad, its_grad)
 
     def _passed_by_backward(
         self, node: Node, operands: Sequence[Node], disguised: Sequence[Node]
@@ -342,10 +398,11 @@ class Reader:
         """Give each node the gradient that a new leaf has, even if that is None or no number."""
         fresh = self.leaf(0.5) if self.leaf else None
         start = getattr(fresh, self.grad_field, 0.0)
-        for node in nodes:
-            if as_number(start) is None and not self.is_node(start):
+        if as_number(start) is None and not self.is_node(start):
+            for node in nodes:
                 put(node, self.grad_field, copy.copy(start))
-            else:
+        else:
+            for node in nodes:
                 self.set_grad(node, self.grad(fresh))
 
     def _run_backward(self, root: Node, nodes: Sequence[Node], seed: bool) -> list[float]:

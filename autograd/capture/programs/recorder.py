@@ -300,21 +300,24 @@ class Recorder:
         ):
             frame = frame.f_back
         at, method, caller, since = frame, "", frame, 0
-        while at.f_back and since < DEEPEST_METHOD and at.f_code.co_name != "<module>":
+        # Each reading of `f_code` calls the journal's audit hook, so it is read once for a frame.
+        while since < DEEPEST_METHOD and (back := at.f_back):
+            if (code := at.f_code).co_name == "<module>":
+                break
             since += 1
-            if at.f_code in self._methods:
-                outermost, caller, since = at, at.f_back, 0
+            if code in self._methods:
+                outermost, caller, since = at, back, 0
                 if not method or not (method.startswith("__") or named(method)):
-                    method = at.f_code.co_name
-            at = at.f_back
+                    method = code.co_name
+            at = back
         if not method and named(frame.f_code.co_name) and frame.f_back:  # such as sin(x)
             method, outermost, caller = frame.f_code.co_name, frame, frame.f_back
         self._born += 1
         if outermost is not self._call[0]:
             self._call = outermost, self._born
         user = caller
-        while user.f_back and _is_library_of(cls.__module__, str(_module(user))):
-            user = user.f_back
+        while (back := user.f_back) and _is_library_of(cls.__module__, str(_module(user))):
+            user = back
         outside = None if user is caller else (user.f_code, user.f_lasti)
         return Origin(caller.f_code, caller.f_lasti, method, self._born, self._call[1], outside)
 
