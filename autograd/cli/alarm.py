@@ -7,6 +7,7 @@ import sys
 import time
 
 from autograd.analysis.runs.track import Track
+from autograd.capture.programs.script import NameClash
 from autograd.cli.progress import PATIENCE
 from autograd.diagnosis.runs.evidence import Evidence, RunFact
 from autograd.diagnosis.table import certain_already
@@ -18,7 +19,8 @@ ENOUGH_STEPS = 5  # to see what a loop does with its gradients between one updat
 class Alarm:
     """Call it before each step. It keeps quiet in a short run, whose report is about to come."""
 
-    def __init__(self) -> None:
+    def __init__(self, names: NameClash) -> None:
+        self._names = names  # our imports must not find a student's own `autograd`
         self._quiet_until = time.monotonic() + PATIENCE
         self._errors = sys.stderr  # the program may replace it
         self._looked_at: set[tuple[Track, bool]] = set()
@@ -31,7 +33,7 @@ class Alarm:
         self._looked_at.add(look)
         # This must not cost the user the run. The report at its end makes the same checks, and
         # says so if one of them fails.
-        with contextlib.suppress(Exception):
+        with self._names.swapped(), contextlib.suppress(Exception):
             self._say(_certain(*look), len(track.losses) + 1)
 
     def _say(self, facts: list[RunFact], step: int) -> None:

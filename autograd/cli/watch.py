@@ -65,9 +65,11 @@ def watch(arguments: Namespace) -> int:
         if each.interrupted:
             break
     run = Run(*(each.watcher for each in programs), programs=[str(path) for path in paths])
-    _report(arguments, programs, findings := run.findings, run)
+    with progress.doing(lambda: "examining the run"):
+        _report(arguments, programs, findings := run.findings, run)
     if wants_a_page:
-        _write_page(run, arguments)
+        with progress.doing(lambda: "making the page"):
+            _write_page(run, arguments)
     if any(each.severity == "problem" for each in findings):
         return 1
     return 2 if any(each.crashed or each.script.failed_cells for each in programs) else 0
@@ -79,7 +81,7 @@ def _is_a_program(path: str | Path) -> bool:
 
 def _watch_one(script: Script, arguments: Namespace) -> _Watched:
     watcher, crashed, interrupted = new_watcher(most_steps=arguments.steps), False, False
-    watcher.around, watcher.before_step = script.names.swapped, Alarm()
+    watcher.around, watcher.before_step = script.names.swapped, Alarm(script.names)
 
     def how_far() -> str:
         track = watcher.latest

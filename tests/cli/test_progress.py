@@ -165,6 +165,12 @@ def test_gradients_that_are_never_cleared_are_reported_after_a_few_steps(errors_
     assert said.index("problem (accumulated)") < said.index("finished step 6\n")
 
 
+def test_the_alarm_works_beside_a_students_own_autograd(put, errors_of_watch):
+    put({"autograd.py": ENGINE})
+    said = errors_of_watch("from autograd import Value" + LOOP.replace("CLEAR", ""))
+    assert said.index("problem (accumulated)") < said.index("finished step 6\n")
+
+
 @pytest.mark.parametrize(
     "loop",
     [
