@@ -4,6 +4,7 @@ import linecache
 
 import numpy as np
 import pytest
+from styles import ARRAYS, load
 
 from autograd import check
 
@@ -141,3 +142,9 @@ def test_a_fault_that_only_arrays_show_is_found_once_at_its_line(tmp_path, op, m
     (fault,) = report_on(tmp_path, old, new).faults
     assert (fault.op, fault.mistake) == (op, mistake)
     assert fault.line == TENSOR[: TENSOR.index(old)].count("\n") + 1
+
+
+@pytest.mark.parametrize("start", ["0.0", "np.zeros((), np.float32)", "np.zeros(np.shape(data))"])
+def test_a_scalar_engine_that_keeps_its_number_in_an_array_need_not_broadcast(start):
+    source = ARRAYS.replace("np.zeros((), np.float32)", start)
+    assert check(load(source)).status == "right"

@@ -113,7 +113,8 @@ def _try_arrays(
         return []
     from autograd.diagnosis.rules.check.tensors import TensorExamination, is_for_arrays
 
-    if not is_for_arrays(exam.reader):
+    working = [each for each in exam.operations if rows[each.name].backward == RIGHT]
+    if not is_for_arrays(exam.reader, working):
         return []
     (tensors := TensorExamination(exam.reader, rows, faults)).run(cls, exam.operations, untried)
     said = "Its backward pass does not take some forms, such as {}. That is no fault."

@@ -37,10 +37,11 @@ _NUDGING = {8: (1e-6, 1e-6), 4: (1e-2, 5e-3)}
 HALF = 0.5  # the mark for a right value with a wrong gradient
 
 
-def is_for_arrays(reader: Reader) -> bool:
-    """Most classes can be handed an array, but few are meant for one.
+def is_for_arrays(reader: Reader, working: Sequence[Operation]) -> bool:
+    """Most classes can be handed an array, and some keep even one number in one.
 
-    This one makes an array of a list, keeps its gradient in an array, or has a working @ or sum.
+    A class is meant for arrays if it has an operation that only arrays need, such as @ or sum. So
+    is one that shapes its gradient like its data, if all that is `working` also takes an array.
     """
     leaf: Any = reader.leaf
 
@@ -48,15 +49,23 @@ def is_for_arrays(reader: Reader) -> bool:
         held = getattr(node, field, None)
         return isinstance(held, np.ndarray | np.floating) and held.shape == shape
 
-    def works(result: Node, shape: tuple[int, ...]) -> bool:
-        return holds(result, reader.data_field, shape) and not reader.is_leaf(result)
+    def works(result: Node) -> bool:
+        held = getattr(result, reader.data_field)
+        return isinstance(held, np.ndarray | np.floating) and not reader.is_leaf(result)
+
+    def takes_arrays(operation: Operation) -> bool:
+        case = next(entrywise_cases(operation), None)
+        fault = case and not case.optional and _Trial(reader, case).forward()
+        return not (fault and fault.error)
 
     signs: list[Callable[[Node], bool]] = [
-        lambda _: holds(leaf([1.0, 2.0]), reader.data_field, (2,)),
-        lambda x: holds(x, reader.grad_field, PLAIN),
-        lambda x: works(x @ leaf(np.ones((3, 4))), (2, 4)),
-        lambda x: works(x.matmul(leaf(np.ones((3, 4)))), (2, 4)),
-        lambda x: works(x.sum(), ()),
+        lambda x: works(x @ leaf(np.ones((3, 4)))),
+        lambda x: works(x.matmul(leaf(np.ones((3, 4))))),
+        lambda x: works(x.dot(leaf(np.ones((3, 4))))),
+        lambda x: works(x.sum()),
+        lambda x: works(x.mean()),
+        lambda x: works(x[0]),
+        lambda x: holds(x, reader.grad_field, PLAIN) and all(map(takes_arrays, working)),
     ]
     for sign in signs:
         with trying():
