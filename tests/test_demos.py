@@ -232,7 +232,12 @@ MISTAKES = {
     "01_chain_rule": [19, 45, overwriting],
     "02_perceptrons": [[-1, -1, -1], [0, 1, 1, 1], [0, 1, -1]],
     "03_xor": [[1.5, -1], [-1, 2, 0], lambda x1, x2: x1 - x2],
-    "04_backpropagation": [48, 0.8, lambda delta, w, s: (w @ delta) * np.maximum(s, 0)],
+    "04_backpropagation": [
+        48,
+        0.8,
+        lambda delta, w, s: (w @ delta) * np.maximum(s, 0),
+        lambda dout, cache: (dout @ cache[1].T, cache[0].T @ dout, dout.sum(0)),
+    ],
     "05_optimising": [
         [1 / 8, 1 / 2],
         lambda count, size, rng: np.split(np.arange(count), range(size, count, size)),

@@ -48,7 +48,8 @@ def test_a_released_name_takes_the_same_arguments(name, then, today):
     by_position = [each for each in then if "POSITIONAL" in each[1]]
     assert now[: len(by_position)] == by_position
     assert [each for each in then if each not in now] == []
-    assert [each for each in now if each not in then and each[2] is None] == []
+    added = [each for each in now if each not in then and not each[1].startswith("VAR_")]
+    assert [each for each in added if each[2] is None] == []
 
 
 @pytest.mark.parametrize(("command", "then"), rows_of("flags"))
