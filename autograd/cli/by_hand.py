@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from autograd.analysis.formatting import count, number, printable
+from autograd.analysis.formatting import count, printable
 from autograd.capture.programs.by_hand import Work
 from autograd.capture.programs.recorder import Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
@@ -23,6 +23,7 @@ from autograd.display.page.loss_panel import with_loss_curve
 from autograd.display.text.chart import bars
 from autograd.display.text.check import Report
 from autograd.display.text.terminal import show
+from autograd.display.text.watch import course_of
 from autograd.origin import Position
 from autograd.support.files import write_files
 
@@ -64,12 +65,8 @@ def watch_by_hand(marks: Marks, script: Script, arguments: Namespace) -> int:
         more = {"not_followed": None, "failed_cells": cell_rows(script.failed_cells)}
         print_json(report | {"runs": [report | {"label": str(script.path)}]} | more)
     elif losses:
-        course = f"from {number(losses[0])} to {number(losses[-1])}"
-        show(
-            "\n".join(
-                [f"The loss, computed {count(len(losses), 'time')}, went {course}.", *bars(losses)]
-            )
-        )
+        summary = f"The loss, computed {count(len(losses), 'time')}, went {course_of(losses)}."
+        show("\n".join([summary, *bars(losses)]))
     else:
         show("It computes no loss in its first steps, so there is no curve.")
     if marks.page:

@@ -8,6 +8,7 @@ import time
 
 import pyte
 import pytest
+from styles import LECTURE
 
 from autograd.cli import alarm
 from autograd.cli.main import main
@@ -16,30 +17,6 @@ pty = pytest.importorskip("pty")
 termios = pytest.importorskip("termios")
 
 ROWS, COLUMNS = 8, 70
-ENGINE = """
-class Value:
-    def __init__(self, data, _children=(), _op=""):
-        self.data, self.grad, self._prev, self._op = data, 0, set(_children), _op
-        self._backward = lambda: None
-    def __mul__(self, other):
-        out = Value(self.data * other.data, (self, other), "*")
-        def _backward():
-            self.grad += other.data * out.grad
-            other.grad += self.data * out.grad
-        out._backward = _backward
-        return out
-    def backward(self):
-        order = []
-        def visit(v):
-            if v not in order:
-                for each in v._prev:
-                    visit(each)
-                order.append(v)
-        visit(self)
-        self.grad = 1
-        for v in reversed(order):
-            v._backward()
-"""
 LOOP = """
 import sys
 w, k = Value(3.0), Value(0.7)
@@ -134,7 +111,7 @@ def test_the_last_row_shows_progress_and_the_programs_output_is_whole(tmp_path, 
 
 
 def test_a_pipe_gets_no_progress(tmp_path):
-    (tmp_path / "train.py").write_text(f"import time; time.sleep(2.5)\n{ENGINE}{CLEARED}")
+    (tmp_path / "train.py").write_text(f"import time; time.sleep(2.5)\n{LECTURE}{CLEARED}")
     words = [sys.executable, "-m", "autograd", "watch", "train.py", "--json"]
     done = subprocess.run(
         words, cwd=tmp_path, env=os.environ | {"TERM": "xterm"}, capture_output=True, text=True
@@ -154,19 +131,19 @@ def errors_of_watch(put, capsys, monkeypatch):
 
 
 def test_a_wrong_rule_is_reported_before_the_first_step_ends(errors_of_watch):
-    said = errors_of_watch(ENGINE.replace("+= self.data", "+= 2 * self.data") + CLEARED)
+    said = errors_of_watch(LECTURE.replace("+= self.data", "+= 2 * self.data") + CLEARED)
     assert said.count("problem (engine)") == 1
     assert said.index("problem (engine)") < said.index("finished step 1\n")
 
 
 def test_gradients_that_are_never_cleared_are_reported_after_a_few_steps(errors_of_watch):
-    said = errors_of_watch(ENGINE + LOOP.replace("CLEAR", ""))
+    said = errors_of_watch(LECTURE + LOOP.replace("CLEAR", ""))
     assert said.count("problem (accumulated)") == 1
     assert said.index("problem (accumulated)") < said.index("finished step 6\n")
 
 
 def test_the_alarm_works_beside_a_students_own_autograd(put, errors_of_watch):
-    put({"autograd.py": ENGINE})
+    put({"autograd.py": LECTURE})
     said = errors_of_watch("from autograd import Value" + LOOP.replace("CLEAR", ""))
     assert said.index("problem (accumulated)") < said.index("finished step 6\n")
 
@@ -186,8 +163,8 @@ def test_the_alarm_works_beside_a_students_own_autograd(put, errors_of_watch):
     ],
 )
 def test_a_right_loop_raises_no_alarm(errors_of_watch, loop):
-    assert "problem" not in errors_of_watch(ENGINE + loop)
+    assert "problem" not in errors_of_watch(LECTURE + loop)
 
 
 def test_a_short_run_waits_for_its_report(errors_of_watch):
-    assert "problem" not in errors_of_watch(ENGINE + LOOP.replace("CLEAR", ""), patience=600)
+    assert "problem" not in errors_of_watch(LECTURE + LOOP.replace("CLEAR", ""), patience=600)

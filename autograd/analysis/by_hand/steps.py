@@ -34,9 +34,14 @@ class Step:
         return {n for each in self.weights for n in each.sources}
 
     @cached_property
+    def updating(self) -> set[int]:
+        """The nodes that lead from the old weights to the new ones."""
+        return {node.index for update in self.updates for node in update.way}
+
+    @cached_property
     def updated(self) -> set[int]:
         """The nodes that depend on a weight as it is after this step."""
-        return self.after(node.index for update in self.updates for node in update.way)
+        return self.after(self.updating)
 
     @cached_property
     def live(self) -> set[int]:
@@ -52,7 +57,7 @@ class Step:
 
     def add_update(self, update: Update) -> None:
         self.updates = [*self.updates, update]
-        for name in ("updated", "live"):
+        for name in ("updating", "updated", "live"):
             vars(self).pop(name, None)
 
     def after(self, starts: Iterable[int]) -> set[int]:

@@ -130,13 +130,13 @@ class Run:
         track = chosen.evidence.track
         losses, at = track.losses, track.called_at
         where = f" at {printable(short_place(at.file, at.line))}" if at else ""
-        lines = [f"{count(len(losses), track.unit)}{where}. The loss went {_course(losses)}."]
+        lines = [f"{count(len(losses), track.unit)}{where}. The loss went {course_of(losses)}."]
         lines += bars(losses) if len(losses) > 2 else []
         if runs[1:] and not self._only:
             lines.append(f"That is the longest of {len(runs)} runs. The findings cover them all.")
             for each in runs[:MOST_LISTED]:
                 length = count(len(each.evidence.losses), each.evidence.unit)
-                lines.append(f"    {each.label}: {_course(each.evidence.losses)} in {length}")
+                lines.append(f"    {each.label}: {course_of(each.evidence.losses)} in {length}")
             lines += [f"    … and {len(runs) - MOST_LISTED} more"] * (len(runs) > MOST_LISTED)
         return "\n".join(filter(None, [*lines, self._seen.missed(), repr(self.findings)]))
 
@@ -144,7 +144,7 @@ class Run:
         return None if self._seen.why_nothing() else self._page()._repr_html_()
 
 
-def _course(losses: list[float]) -> str:
+def course_of(losses: list[float]) -> str:
     return f"from {number(losses[0])} to {number(losses[-1])}"
 
 

@@ -49,8 +49,9 @@ class _Inquiry:
         self._step, self._tape = suspects.step, suspects.step.tape
         self._names = suspects.matcher.names
         self._known = [self._matcher.matches[node.index] for node in suspects.right]
-        ways = {node.index for update in self._step.updates for node in update.way}
-        self._end = max((x.index for x in suspects.statement if x.index not in ways), default=0)
+        self._end = max(
+            (x.index for x in suspects.statement if x.index not in self._step.updating), default=0
+        )
 
     def cause(self) -> Cause:
         suspects, array = self._suspects, self._suspects.statement[-1]
@@ -113,12 +114,11 @@ class _Inquiry:
         """The first suspect past `after` to become a new true gradient, other than `given`."""
         numbers, saved = self._tape.numbers, dict[int, Any]()
         old = self._matcher.found | ({likeness(given)} if given is not None else set())
-        ways = {node.index for update in self._step.updates for node in update.way}
         try:
             for node in self._suspects.nodes:
                 operands = [changes.get((node.index, n), x) for n, x in enumerate(node.operands)]
                 is_changed = any(a is not b for a, b in zip(operands, node.operands))
-                if len(saved) >= MOST_REPLAYED or node.index in ways:
+                if len(saved) >= MOST_REPLAYED or node.index in self._step.updating:
                     break
                 if not (is_changed or saved.keys() & node.sources):
                     continue

@@ -76,14 +76,15 @@ class Matcher:
         """What depends on the outputs. An error such as `y - out` may be a part of the loss too."""
         step, shared = self.step, self.forward & self.step.needed
         outputs = shared - {n for node in step.nodes(shared) for n in node.sources}
-        ways = {node.index for update in step.updates for node in update.way}
         # A gradient that is made from masks alone, as that of a hinge loss is, seems constant.
         fresh = {
             n
             for n in step.needed - step.live - step.updated
             if n > max(outputs, default=0) and step.updates
         }
-        nodes = step.nodes(step.after(outputs | fresh | self.matches.keys()) & step.needed - ways)
+        nodes = step.nodes(
+            step.after(outputs | fresh | self.matches.keys()) & step.needed - step.updating
+        )
         return [x for x in nodes if x.index not in self.forward or x.op is ops.SUB]
 
     @functools.cached_property

@@ -66,9 +66,8 @@ class Suspects:
     def statement(self) -> list[Node]:
         """The wrong operations from `start` up to the first whose result has a name."""
         nodes = [self.start]
-        ways = {node.index for update in self.step.updates for node in update.way}
         for node in self.carriers.values():
-            if self.matcher.names.has(nodes[-1]) or nodes[-1].index in ways:
+            if self.matcher.names.has(nodes[-1]) or nodes[-1].index in self.step.updating:
                 break
             nodes += [node] * (nodes[-1].index in node.sources)
         return nodes

@@ -30,7 +30,7 @@ from autograd.diagnosis.rules.by_hand.comparing import (
 from autograd.diagnosis.rules.by_hand.matching import Matcher, Target, match
 from autograd.diagnosis.rules.by_hand.suspects import Suspects
 from autograd.diagnosis.rules.by_hand.table import Table, Yours
-from autograd.diagnosis.rules.by_hand.weights import Weight
+from autograd.diagnosis.rules.by_hand.weights import Weight, change_of
 from autograd.diagnosis.rules.by_hand.wording import fault_of, gradient_of, hint_for, line_words
 from autograd.diagnosis.rules.check.report import NOT_TRIED, RIGHT, Row
 from autograd.diagnosis.rules.fault import Fault
@@ -241,13 +241,12 @@ class _Report:
 
     def _change_on_the_true_scale(self, weight: Weight) -> object:
         """The learning rate is that of a right weight, if there is one."""
-        value, update = self._step.tape.value, self._updates[weight]
         scale = -1.0
         for other in self._having("right")[:1]:
-            true, theirs = np.nan_to_num(self._true(other).gradient), self._updates[other]
-            change = value(theirs.last.result) - value(theirs.old)
+            true = np.nan_to_num(self._true(other).gradient)
+            change = change_of(self._step, self._updates[other])
             scale = np.vdot(change, true) / (np.vdot(true, true) or 1.0) or scale
-        return (value(update.last.result) - value(update.old)) / scale
+        return change_of(self._step, self._updates[weight]) / scale
 
     def _add_wrong_sign(self, weight: Weight) -> None:
         """A weight may go uphill because a slope on the way to it has the wrong sign."""

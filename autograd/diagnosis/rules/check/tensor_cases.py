@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.arrays.blocks import Shape
 from autograd.diagnosis.rules.check.catalogue import Operation
-
-Shape = tuple[int, ...]
 
 
 class ArrayCase(NamedTuple):
