@@ -147,4 +147,6 @@ def test_a_fault_that_only_arrays_show_is_found_once_at_its_line(tmp_path, op, m
 @pytest.mark.parametrize("start", ["0.0", "np.zeros((), np.float32)", "np.zeros(np.shape(data))"])
 def test_a_scalar_engine_that_keeps_its_number_in_an_array_need_not_broadcast(start):
     source = ARRAYS.replace("np.zeros((), np.float32)", start)
-    assert check(load(source)).status == "right"
+    report = check(load(source))
+    assert report.status == "right"
+    assert "It can hold arrays, but it was tried only on single numbers." in report.notes

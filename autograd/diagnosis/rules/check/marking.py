@@ -12,6 +12,7 @@ from autograd.capture.engines.dialect import Dialect
 from autograd.capture.engines.discovery import OURS, reader_for
 from autograd.capture.engines.fields import distinct, methods_of, undisturbed
 from autograd.capture.engines.reader import Reader
+from autograd.capture.engines.trying import trying
 from autograd.diagnosis.rules import blame
 from autograd.diagnosis.rules.check.catalogue import (
     Operation,
@@ -115,6 +116,9 @@ def _try_arrays(
 
     working = [each for each in exam.operations if rows[each.name].backward == RIGHT]
     if not is_for_arrays(exam.reader, working):
+        with trying():
+            if getattr(exam.trials.leaf([1.0, 2.0]), exam.reader.data_field).size == 2:  # type: ignore[arg-type]
+                return ["It can hold arrays, but it was tried only on single numbers."]
         return []
     (tensors := TensorExamination(exam.reader, rows, faults)).run(cls, exam.operations, untried)
     said = "Its backward pass does not take some forms, such as {}. That is no fault."
