@@ -200,7 +200,7 @@ def is_stale(node: Value) -> bool:
     op = node.op
     if op.rule is None or op.value is None:
         return False
-    numbers = [operand.data for operand in node.operands]
+    numbers = [operand._data for operand in node.operands]
     now = (op.value(*numbers), *op.rule(ieee, node.data, *numbers))
     then = (node.data, *node.partials)
     return now != then and not all(map(ieee.same, now, then))

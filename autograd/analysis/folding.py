@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from autograd.analysis.graph import Graph, Path
@@ -231,10 +232,13 @@ def neighbourhood(graph: Graph, centre: int) -> Picture:
 
 def _linked(graph: Graph, items: list[Item]) -> Picture:
     item_of = {i: n for n, item in enumerate(items) for i in item.members}
-    links = Counter(
-        (item_of[j], n) for i, n in item_of.items() for j in graph.operands[i] if j in item_of
-    )
-    return Picture(items, item_of, {ends: n for ends, n in links.items() if ends[0] != ends[1]})
+    links = {}
+    for target, item in enumerate(items):
+        used = chain.from_iterable(map(graph.operands.__getitem__, item.members))
+        for source, edges in Counter(map(item_of.get, used)).items():
+            if source is not None and source != target:
+                links[source, target] = edges
+    return Picture(items, item_of, links)
 
 
 def scopes_named(graph: Graph, names: Sequence[str]) -> list[Path]:

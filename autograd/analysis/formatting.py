@@ -75,6 +75,8 @@ def operation(node: Value, gaps: Container[Value] = ()) -> str:
     if not node.operands:
         return "detach" if cut_of(node) else ""
     op = node.op
+    if op in (ops.DOT, ops.TOTAL):
+        return _SHORT.get(op) or op.name
     literals = [
         (f"\t{slot}" if v in gaps else number(v.data)) if v.op is ops.LITERAL else ""
         for slot, v in enumerate(node.operands[:4])
@@ -85,6 +87,6 @@ def operation(node: Value, gaps: Container[Value] = ()) -> str:
             left, right = "", left or right
         return f"{left} {_SIGNS[op]} {right}".strip(" ")
     name = _SHORT.get(op) or printable(op.name, 30) or "?"
-    if any(literals) and op not in (ops.DOT, ops.TOTAL) and len(node.operands) <= 4:
+    if any(literals) and len(node.operands) <= 4:
         return f"{name}({', '.join(each or '·' for each in literals)})"
     return name

@@ -110,6 +110,8 @@ def _correct_expressions(graph: Wiring, stems_: list[str], inner: set[int]) -> N
         )
 
     for i, site in quoted.items():
+        if not corrected and in_use.isdisjoint(written[site]):
+            continue  # no node goes by a name that it mentions
         given, texts = _given(graph, i, inner), written[site]
         in_order = graph.values[i].op not in (ops.ADD, ops.MUL) or not inner.isdisjoint(
             graph.operands[i]

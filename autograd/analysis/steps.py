@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
 from autograd import ieee
@@ -35,6 +36,9 @@ class Entry(NamedTuple):
     @property
     def receiver(self) -> int:
         return self.operand
+
+
+_new_entry = partial(tuple.__new__, Entry)  # as `Entry._make`, in half the time
 
 
 class ForwardEntry(Entry):
@@ -68,8 +72,9 @@ class Sweep:
     def into(self) -> list[list[int]]:
         """For each node, the numbers of the entries that add to its derivative."""
         into: list[list[int]] = [[] for _ in self.derivatives]
-        for n, entry in enumerate(self.entries):
-            into[entry.receiver].append(n)
+        receiver = attrgetter("node" if self.is_forward else "operand")
+        for n, i in enumerate(map(receiver, self.entries)):
+            into[i].append(n)
         return into
 
     @property
@@ -117,12 +122,11 @@ def backward_pass(graph: Graph) -> BackwardPass:
         by_closure = handed_back(value, upstream) if value.op.by_hand else None
         for slot, operand, local, closed in graph.edges[node]:
             closed = closed or not reached[node]
-            contribution = 0.0 if closed else by_closure[slot] if by_closure else upstream * local
-            grads[operand] += contribution
-            reached[operand] |= not closed
-            entries.append(
-                Entry(node, slot, operand, upstream, local, contribution, grads[operand], closed)
-            )
+            share = 0.0 if closed else by_closure[slot] if by_closure else upstream * local
+            grads[operand] = total = grads[operand] + share
+            if not closed:
+                reached[operand] = True
+            entries.append(_new_entry((node, slot, operand, upstream, local, share, total, closed)))
     return BackwardPass(graph, graph.root, entries, grads, reached)
 
 

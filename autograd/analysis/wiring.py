@@ -6,13 +6,14 @@ import math
 import traceback
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from autograd.analysis.source import Site, site_at
 from autograd.capture.engines.dialect import Dialect
 from autograd.capture.engines.mirror import Limit, mirror
-from autograd.capture.programs.recorder import Failure, Origins
+from autograd.capture.programs.births import Origins
+from autograd.capture.programs.recorder import Failure
 from autograd.capture.programs.variables import Holder, Variables
 from autograd.engine import Value
 from autograd.interop.by_hand import local_derivatives
@@ -28,6 +29,9 @@ class Edge(NamedTuple):
     operand: int
     local: float
     closed: bool  # a gate's edge with local derivative 0
+
+
+_new_edge = partial(tuple.__new__, Edge)  # as `Edge._make`, in half the time
 
 
 class Wiring:
@@ -98,9 +102,10 @@ class Wiring:
         return [self.edges_of(i) for i in range(len(self))]
 
     def edges_of(self, i: int) -> list[Edge]:
-        node = self.values[i]
+        node, number = self.values[i], self.number
+        op = node.op
         return [
-            Edge(slot, self.number[operand], local, node.op.closes(local))
+            _new_edge((slot, number[operand], local, op.gate and op.closes(local)))
             for slot, (operand, local) in enumerate(zip(node.operands, local_derivatives(node)))
             if operand.op is not LITERAL
         ]

@@ -27,15 +27,23 @@ from autograd.cli.by_hand import diagnose_by_hand, verdict_without_an_engine
 from autograd.cli.formula.reader import read_formula
 from autograd.diagnosis.passes import engine
 from autograd.display.text.steps import engine_notice
-from autograd.support.collecting import without_collecting
+from autograd.support.collecting import with_fewer_full_collections, without_collecting
 
 
 @dataclass(frozen=True)
 class Subject:
     graph: Graph
-    variables: dict[str, Any]  # the leaves to report on, by name
+    named: dict[str, Any] | None  # a formula's variables. A script's are named only if needed
     script: Script | None = None
     notice: Sequence[str] = ()  # about the engine, if the graph is no longer that engine's own
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        """The leaves to report on, by name."""
+        if self.named is not None:
+            return self.named
+        leaves = sorted(self.graph.leaves, key=self.graph.born.__getitem__)
+        return {self.graph.keys[i]: self.graph.nodes[i] for i in leaves}
 
     @cached_property
     def record(self) -> BackwardPass:
@@ -124,6 +132,7 @@ class _OnScript:
             with (
                 contextlib.redirect_stdout(sys.stderr if is_alone else sys.stdout),
                 progress.doing(self._how_far),
+                with_fewer_full_collections(),
             ):
                 self._script.run(self._recorder, self._died_in)
         except (ScriptFailed, ValueError, KeyboardInterrupt) as error:
@@ -200,14 +209,12 @@ class _OnScript:
         """The action's output for the graph as it is now. A refusal waits until that is wanted."""
         try:
             graph = make_graph()
-            leaves = sorted(graph.leaves, key=graph.born.__getitem__)
-            variables = {graph.keys[i]: graph.nodes[i] for i in leaves}
             with (
                 contextlib.chdir(self._folder),
                 without_collecting(),
                 progress.doing(lambda: f"examining {count(len(graph), 'node')}"),
             ):
-                subject, arguments = Subject(graph, variables, self._script), self._arguments
+                subject, arguments = Subject(graph, None, self._script), self._arguments
                 return self._action(
                     subject.differentiated(arguments.of, arguments.limit), arguments
                 )

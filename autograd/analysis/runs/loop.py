@@ -17,7 +17,7 @@ from autograd.analysis.runs.passes import Keeper, Pass
 from autograd.analysis.runs.track import FIRST_FRAMES, Frame, Numbers, Size, Track, Unread, compact
 from autograd.capture.engines.reader import Node, Reader
 from autograd.capture.engines.rewinding import holding
-from autograd.capture.programs.recorder import Origins
+from autograd.capture.programs.births import Origins
 from autograd.capture.programs.variables import Variables
 from autograd.engine import Value, topological_order
 

@@ -18,7 +18,7 @@ from autograd.analysis.graph import Graph
 from autograd.analysis.replay import Replay, unrepeatable
 from autograd.capture.engines.outline import Outline, outline
 from autograd.capture.engines.reader import Node, Reader
-from autograd.capture.programs.recorder import Origins
+from autograd.capture.programs.births import Origins
 from autograd.capture.programs.variables import Holder
 
 # How far a value that we work out may be from the program's. Its engine may use another formula.

@@ -16,8 +16,9 @@ from autograd.analysis.runs.passes import Pass
 from autograd.analysis.runs.settings import settings_now
 from autograd.analysis.runs.track import Examined, Frame, Track
 from autograd.capture.engines.reader import Node
+from autograd.capture.programs.births import Origins
 from autograd.capture.programs.hooks import IN_A_PROCESS, IN_A_THREAD
-from autograd.capture.programs.recorder import Failure, Listener, Origins, Recorder
+from autograd.capture.programs.recorder import Failure, Listener, Recorder
 from autograd.capture.programs.variables import users_frames
 from autograd.origin import Position
 from autograd.support.collecting import with_fewer_full_collections, without_collecting

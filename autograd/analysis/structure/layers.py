@@ -47,12 +47,12 @@ def layers_of(
     anchors: list[tuple[bool, int, int]] = []
     units: dict[Hashable, list[Activation]] = defaultdict(list)
     for i, operands in enumerate(graph.operands):
-        anchor = max([anchors[j] for j in operands], default=(False, len(graph.users[i]), -i))
+        anchor = max(map(anchors.__getitem__, operands), default=(False, len(graph.users[i]), -i))
         if i in weight_of:
             anchor = True, 0, weight_of[i]
         elif anchor[0]:
-            anchor = next(anchors[j] for j in sorted(operands) if anchors[j][0])
-        depths[i] = passed_on[i] = max([passed_on[j] for j in operands], default=0)
+            anchor = anchors[min([j for j in operands if anchors[j][0]])]
+        depths[i] = passed_on[i] = max(map(passed_on.__getitem__, operands), default=0)
         if activation := by_out.get(i):
             units[activation.name, is_hinge(graph, i), anchor].append(activation)
             if activation.name:

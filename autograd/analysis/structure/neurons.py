@@ -66,10 +66,13 @@ def neurons_of(graph: Wiring) -> Neurons:
 def _weights_met(graph: Wiring, sums: Iterable[Sum]) -> dict[int, int]:
     """For each computed node that goes into a neuron, one of the weights that multiply it."""
     meets: dict[int, int] = {}
-    for a, b in (product for each in sums for product in each.products):
-        if a.operands or b.operands:
-            x, w = (graph.number[v] for v in ((a, b) if a.operands else (b, a)))
-            meets[x] = min(w, meets.get(x, w))
+    number = graph.number
+    for each in sums:
+        for a, b in each.products:
+            if a.operands or b.operands:
+                x, w = (number[a], number[b]) if a.operands else (number[b], number[a])
+                if w < meets.get(x, w + 1):
+                    meets[x] = w
     return meets
 
 
@@ -107,7 +110,12 @@ def _firing(
     passed_on: int | None,
     weightiness: Callable[[Value], tuple[float, ...]],
 ) -> Firing:
-    inputs = dict(_weight_and_input(graph, a, b, weightiness) for a, b in whole.products)
+    inputs = {}
+    for a, b in whole.products:  # one factor is a weight, so it is `a` if `b` is computed
+        if b.operands or _is_the_weight(graph, a, b, weightiness):
+            inputs[graph.number[a]] = b
+        else:
+            inputs[graph.number[b]] = a
     bias = whole.bias
     if bias is None and whole.zero is not None and whole.zero.op is not ops.LITERAL:
         bias = whole.zero
@@ -123,11 +131,11 @@ def _firing(
     return Firing(s, out, inputs, bias, nodes, activation, function, frozenset(inputs))
 
 
-def _weight_and_input(
+def _is_the_weight(
     graph: Wiring, a: Value, b: Value, weightiness: Callable[[Value], tuple[float, ...]]
-) -> tuple[int, Value]:
-    is_first = weightiness(a) >= weightiness(b) if _are_leaves(a, b) else may_be_weight(graph, a)
-    return (graph.number[a], b) if is_first else (graph.number[b], a)
+) -> bool:
+    """Whether `a` is the weight in the product of `a` and `b`."""
+    return weightiness(a) >= weightiness(b) if _are_leaves(a, b) else may_be_weight(graph, a)
 
 
 def _are_leaves(a: Value, b: Value) -> bool:

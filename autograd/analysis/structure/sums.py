@@ -4,26 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass
 
 from autograd import ops
 from autograd.analysis.wiring import Wiring
 from autograd.engine import Value, literal
 
-_LINEAR = (ops.MUL, ops.ADD, ops.DOT, ops.TOTAL, ops.SUB)
+_ADDING = (ops.ADD, ops.DOT, ops.TOTAL, ops.SUB)
 _MINUS_ONE = literal(-1)
 
 
-@dataclass
+@dataclass(slots=True)
 class Sum:
     """Products that each have a leaf for a factor, and a bias."""
 
-    nodes: list[int] = field(default_factory=list)  # the last of these is the result
-    products: list[tuple[Value, Value]] = field(default_factory=list)
-    bias: Value | None = None
-    zero: Value | None = None  # the 0 that the sum starts from. It may turn out to be the bias
-    factors: set[Value] = field(default_factory=set)
+    nodes: list[int]  # the last of these is the result
+    products: list[tuple[Value, Value]]
+    bias: Value | None
+    zero: Value | None  # the 0 that the sum starts from. It may turn out to be the bias
+    factors: set[Value]
 
 
 def sums_of(graph: Wiring) -> dict[int, Sum]:
@@ -33,8 +32,13 @@ def sums_of(graph: Wiring) -> dict[int, Sum]:
     """
     sums: dict[int, Sum] = {}
     shifts = _shifts(graph)
+    weights = {graph.values[i] for i in graph.leaves if may_be_weight(graph, graph.values[i])}
     for i, node in enumerate(graph.values):
-        if node.op in _LINEAR and i not in shifts and (whole := _joined(graph, i, sums)):
+        if node.op is ops.MUL:
+            a, b = node.operands
+            if a is not b and (a in weights or b in weights):
+                sums[i] = Sum([i], [(a, b)], None, None, {a, b})
+        elif node.op in _ADDING and i not in shifts and (whole := _joined(graph, i, sums, weights)):
             sums[i] = whole
     return {i: each for i, each in sums.items() if each.products}
 
@@ -45,7 +49,8 @@ def _shifts(graph: Wiring) -> set[int]:
     They add one plain number to several sums, of which the largest then is 0. That is no bias.
     """
     by_number = defaultdict(list)
-    for i, node in enumerate(graph.values):
+    has_exp = any(node.op is ops.EXP for node in graph.values)
+    for i, node in enumerate(graph.values if has_exp else ()):
         if node.op is ops.ADD and _goes_into_exp(graph, i):
             for constant in filter(graph.is_constant, node.operands):
                 by_number[constant.data].append(i)
@@ -64,44 +69,37 @@ def _goes_into_exp(graph: Wiring, i: int) -> bool:
     return any(graph.values[user].op is ops.EXP for j in (i, *scaled) for user in graph.users[j])
 
 
-def _joined(graph: Wiring, i: int, sums: dict[int, Sum]) -> Sum | None:
+def _joined(graph: Wiring, i: int, sums: dict[int, Sum], weights: set[Value]) -> Sum | None:
     """Node `i` with the sums that it adds up, which leave `sums`. None if it is no weighted sum."""
-    if not (terms := _terms(graph, graph.values[i])):
+    xs, ys, addends = _terms(graph.values[i])
+    whole = Sum([], list(zip(xs, ys)), None, None, {*xs, *ys})
+    if len(whole.factors) < 2 * len(xs) or any(map(weights.isdisjoint, whole.products)):
         return None
-    products, addends = terms
-    inner = [graph.number[v] for v in addends if v.operands]
-    if not all(j in sums and len(graph.users[j]) == 1 for j in inner):
-        return None
-    parts = _own_parts(graph, products, addends) + [sums[j] for j in inner]
-    if _is_error(graph, i, inner, sums) or not (whole := _merged(parts)):
+    inner, parts = [], [whole]
+    for addend in addends:
+        if addend.operands:
+            if (j := graph.number[addend]) not in sums or len(graph.users[j]) > 1:
+                return None
+            inner.append(j)
+        elif not is_starting_zero(graph, addend):
+            parts.append(Sum([], [], addend, None, set()))
+        elif whole.zero is None:
+            whole.zero = addend
+    parts += map(sums.__getitem__, inner)
+    if not (xs or addends) or _is_error(graph, i, inner, sums) or not (merged := _merged(parts)):
         return None
     for j in inner:
         del sums[j]
-    whole.nodes.append(i)
-    return whole
+    merged.nodes.append(i)
+    return merged
 
 
-def _terms(graph: Wiring, node: Value) -> tuple[list[tuple[Value, Value]], Sequence[Value]] | None:
-    """The products and the addends of one node. None unless each product may have a weight."""
-    xs, ys, addends = ops.factors(node.op, node.operands)
-    if node.op is ops.SUB:  # in w·x − θ, the threshold θ is a weight whose input is −1
-        xs, ys, addends = addends[1:], [_MINUS_ONE], addends[:1]
-        if not addends[0].operands:
-            return None
-    products = list(zip(xs, ys))
-    distinct = len({*xs, *ys}) >= 2 * len(products)
-    weighted = all(may_be_weight(graph, a) or may_be_weight(graph, b) for a, b in products)
-    return (products, addends) if distinct and weighted else None
-
-
-def _own_parts(
-    graph: Wiring, products: list[tuple[Value, Value]], addends: Sequence[Value]
-) -> list[Sum]:
-    """One part for a node's products, and one for each leaf that it adds as a bias."""
-    leaves = [v for v in addends if not v.operands]
-    zeros = [v for v in leaves if is_starting_zero(graph, v)]
-    own = Sum([], products, None, zeros[0] if zeros else None, set(chain(*products)))
-    return [own, *(Sum(bias=v) for v in leaves if v not in zeros)]
+def _terms(node: Value) -> tuple[Sequence[Value], Sequence[Value], Sequence[Value]]:
+    """The node as Σxy + Σaddends. All three are empty for a difference that is no neuron's."""
+    if node.op is not ops.SUB:
+        return ops.factors(node.op, node.operands)
+    total, threshold = node.operands  # in w·x − θ, the threshold θ is a weight whose input is −1
+    return ([threshold], [_MINUS_ONE], [total]) if total.operands else ((), (), ())
 
 
 def _merged(parts: list[Sum]) -> Sum | None:
@@ -112,7 +110,7 @@ def _merged(parts: list[Sum]) -> Sum | None:
     whole, *others = sorted(parts, key=lambda part: -len(part.nodes))
     added = [v for part in others for v in part.factors if v.op is not ops.LITERAL]
     repeats = len(set(added)) < len(added) or not whole.factors.isdisjoint(added)
-    if repeats or sum(part.bias is not None for part in parts) > 1:
+    if repeats or len([part for part in parts if part.bias is not None]) > 1:
         return None
     for part in others:
         whole.nodes += part.nodes
@@ -137,9 +135,12 @@ def is_starting_zero(graph: Wiring, leaf: Value) -> bool:
 def _is_error(graph: Wiring, i: int, inner: list[int], sums: dict[int, Sum]) -> bool:
     """Whether this takes a target from an output, which many engines do as `out + (-target)`."""
     node = graph.values[i]
+    onward = [graph.values[user] for user in graph.users[i]]
+    is_running_total = len(onward) == 1 and onward[0].op is node.op is ops.ADD
+    if is_running_total and graph.intermediates.isdisjoint(graph.operands[i]):
+        return False
     if node.op not in (ops.ADD, ops.SUB) or not any(sums[j].products for j in inner):
         return False
-    onward = [graph.values[user] for user in graph.users[i]]
     is_loss = all(user.op in (ops.POW, ops.ABS) or user.operands == (node, node) for user in onward)
     if node.op is ops.SUB or not graph.intermediates.isdisjoint(graph.operands[i]):
         return is_loss or any(sums[j].bias is not None for j in inner)

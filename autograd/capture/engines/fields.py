@@ -13,11 +13,11 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType, NoneType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from autograd.interop.floats import is_number
-from autograd.support.objects import attributes_of, items_of
+from autograd.support.objects import attributes_of, items_of, own_dict, slots_of
 
 CONTAINERS = (list, set, dict, deque)
 COLLECTIONS = (list, tuple, set, frozenset, deque)
@@ -106,16 +106,6 @@ def codes_in(code: CodeType) -> list[CodeType]:
     return [code, *(nested for each in inner for nested in codes_in(each))]
 
 
-@functools.lru_cache(maxsize=256)
-def names_only(code: CodeType, cls: type, *fields: str) -> bool:
-    """Whether the code names no global and no attribute but these, which `cls` simply stores."""
-    named = {name for each in codes_in(code) for name in each.co_names}
-    kinds = {type(getattr(cls, name, None)) for name in fields}
-    is_stored = kinds <= {*PLAIN_NUMBERS, NoneType, MemberDescriptorType}
-    has_hooks = {"__setattr__", "__getattr__", "__getattribute__"} & methods_of(cls).keys()
-    return named <= {*fields} and is_stored and not has_hooks
-
-
 def is_harmless(function: object) -> bool:
     """Whether it is safe to try: it names nothing that talks to the user or the disk."""
     code = getattr(function, "__code__", None)
@@ -150,6 +140,10 @@ def preserved(things: Iterable[Any], attribute: str = "") -> Iterator[None]:
         for thing, cls, state in saved:
             if type(thing) is not cls:
                 put(thing, "__class__", cls)
+            if not slots_of(cls):
+                (own := own_dict(thing)).clear()
+                own.update(state)
+                continue
             now = attributes_of(thing)
             for name in now.keys() - state.keys():
                 object.__delattr__(thing, name)

@@ -7,9 +7,8 @@ and the engine's rule gives other slopes. Then it has those of the table.
 from __future__ import annotations
 
 import copy
-import functools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -19,13 +18,15 @@ from autograd.capture.engines.discovery import OURS, reader_for
 from autograd.capture.engines.fields import as_number, put, undisturbed
 from autograd.capture.engines.gates import read_gates
 from autograd.capture.engines.observing import Observation, Observer, run_rule
+from autograd.capture.engines.plain_steps import PlainSteps
 from autograd.capture.engines.reader import Node, NoNumber, Reader
-from autograd.capture.engines.recognition import named
+from autograd.capture.engines.recognition import Reading, named
 from autograd.capture.engines.rewinding import Changes, holding, old_numbers
 from autograd.capture.engines.snapshot import snapshot
 from autograd.capture.engines.trying import trying
+from autograd.capture.programs.births import Origin, Origins
 from autograd.capture.programs.notebook import short_place
-from autograd.capture.programs.recorder import Failure, Origin, Origins
+from autograd.capture.programs.recorder import Failure
 from autograd.capture.programs.variables import Holder, Variables
 from autograd.engine import Value, apply, literal, topological_order
 from autograd.interop.arrays import is_array
@@ -59,6 +60,10 @@ class Limit(NamedTuple):
     edges: int
     refusal: str
 
+    def require(self, edges: int) -> None:
+        if edges > self.edges:
+            raise ValueError(self.refusal)
+
 
 def mirror(
     root: Any,
@@ -82,11 +87,8 @@ def mirror(
         )
     reader = reader_for(example, dialect)
     with undisturbed(reader.family):
-        if limit and example is root:  # before every rule is run, which is slow
-            reader.look_around()
-            _refuse_above(limit, root, lambda node: _without_numbers(reader, node, origins))
         try:
-            return _of_their_graph(reader, root, origins)
+            return _of_their_graph(reader, root, origins, limit if example is root else None)
         except NoNumber as error:
             raise _first_without_a_number(reader, example, origins or {}) or error from None
 
@@ -94,8 +96,8 @@ def mirror(
 def _of_our_graph(root: Value, limit: Limit | None) -> Mirror:
     order = topological_order(root)
     if limit and sum(len(node.operands) for node in order) > limit.edges:
-        _refuse_above(limit, root, lambda node: _without_literals(node.operands))
-    by_hand = [v for v in order if v.op.by_hand or (v.operands and not v.partials)]
+        limit.require(sum(v.op is not ops.LITERAL for node in order for v in node.operands))
+    by_hand = any(map(_is_by_hand, order))
     if by_hand:
         require_no_cycle(order)
     then = snapshot(order)
@@ -119,9 +121,13 @@ def _can_be_followed(seen: Observation) -> bool:
     return True
 
 
-def _of_their_graph(reader: Reader, root: Any, origins: Origins | None) -> Mirror:
+def _of_their_graph(
+    reader: Reader, root: Any, origins: Origins | None, limit: Limit | None
+) -> Mirror:
     if origins is not None:
-        return _Builder(reader, origins).build(root)
+        return _Builder(reader, origins, limit=limit).build(root)
+    if limit:  # a graph that is too large is refused before the slow searches below
+        _Builder(reader, None, limit=limit).twins_behind(root)
     nodes = reader.behind(root)
     held = Variables().holding(reader.family, nodes, root)
     changes = old_numbers(reader, list(nodes.values()), held) if reader.grad(root) else ()
@@ -142,128 +148,143 @@ def _first_without_a_number(reader: Reader, root: Node, origins: Origins) -> NoN
     return None
 
 
-def _refuse_above(limit: Limit, root: Node, operands_of: Callable[[Node], list[Node]]) -> None:
-    found, seen, edges = [root], {id(root)}, 0
-    for node in found:
-        for operand in operands_of(node):
-            edges += 1
-            if id(operand) not in seen:
-                seen.add(id(operand))
-                found.append(operand)
-        if edges > limit.edges:
-            raise ValueError(limit.refusal)
-
-
-def _without_literals(operands: Sequence[Value]) -> list[Value]:
-    return [operand for operand in operands if operand.op is not ops.LITERAL]
-
-
-def _without_numbers(reader: Reader, node: Node, origins: Origins | None) -> list[Node]:
-    operands = filter(reader.is_node, reader.items(node))
-    return [each for each in operands if not _is_number(reader, each, origins or {})]
-
-
-def _is_number(reader: Reader, node: Node, origins: Origins) -> bool:
-    """Whether it only wraps a plain number in an expression, or is marked as a constant."""
-    origin = origins.get(id(node))
-    wrapped = origin and origin.method.startswith("__") and reader.is_leaf(node)
-    return bool(wrapped) or reader.is_constant(node)
-
-
 class _Builder:
+    """It first makes a twin for every node, and then connects each to its operands."""
+
     def __init__(
-        self, reader: Reader, origins: Origins | None, held: dict[int, list[Holder]] | None = None
+        self,
+        reader: Reader,
+        origins: Origins | None,
+        held: dict[int, list[Holder]] | None = None,
+        limit: Limit | None = None,
     ) -> None:
         self.reader, self.origins = reader, origins or {}
-        self.held = held
-        self.twins: dict[int, Value] = {}
-        self.nodes: list[Node] = []
+        self.held, self.limit = held, limit
+        self.twins: dict[int, Value] = {}  # by the node's `id`
+        self.originals: dict[Value, Node] = {}
+        self.origin_of: dict[Value, Origin] = {}
+        # Each node that is no literal, with its twin, its operands and their twins.
+        self.met: list[tuple[Node, Value, Sequence[Node], list[Value]]] = []
+        self.explored = 0  # so many of those have twins for their operands
         self.observed: list[Observation] = []
         self.undeclared: list[tuple[Node, Node]] = []
         self.mixed: list[Node] = []
+        reader.look_around()
 
     def build(self, root: Any) -> Mirror:
         reader = self.reader
         used_up = not reader.repeatable and bool(reader.grad(root))
         self.observer = Observer(reader, runs_rules=not used_up)
-        reader.look_around()
+        self.plain_steps = None if used_up else PlainSteps(reader)
         if reader.tape and reader.looks_up and not reader.tape.entries() and reader.grad(root):
             raise ValueError("this engine has cleared its tape. Use this tool before backward()")
-        top = self.failed(root) if isinstance(root, Failure) else self.twin(root)
+        top = self.failed(root) if isinstance(root, Failure) else self.twins_behind(root)
         if top.op is ops.LITERAL:
             top.op = ops.LEAF
-        for node in self.nodes:  # which grows as operands are met
-            self.connect(node)
-        originals = {self.twins[id(node)]: node for node in self.nodes} | {top: root}
-        read_gates(list(originals), functools.partial(self.kind_of_product, originals))
+        for each in self.met:  # which grows if a rule has operands that its node does not list
+            self.connect(*each)
+        originals = self.originals
+        originals[top] = root
+        read_gates(list(originals), self.kind_of_product)
         order = topological_order(top)
         require_no_cycle(order)
         hidden = [node for twin, node in originals.items() if twin.op is ops.LITERAL]
         nodes = [originals[twin] for twin in order]
-        origins = [self.origins.get(id(node)) for node in nodes] if self.origins else []
+        origins = [*map(self.origin_of.get, order)] if self.origins else []
         found = self.observed, self.undeclared, hidden, used_up, origins, self.held
         return Mirror(nodes, order, reader, *found, mixed=self.mixed, cut_off=self.cut_off())
 
-    def kind_of_product(
-        self, originals: dict[Value, Node], product: Value, factor: Value
-    ) -> Hashable:
+    def kind_of_product(self, product: Value, factor: Value) -> Hashable:
         """Products with a plain number are of one kind if it is a bool, or if they share a line."""
-        node = originals.get(factor)
+        node = self.originals.get(factor)
         if type(getattr(node, self.reader.data_field, None)) is bool and self.may_be_wrapped(node):
             return bool
-        origin = self.origins.get(id(originals[product]))
+        origin = self.origin_of.get(product)
         return origin[:2] if origin and factor.op is ops.LITERAL else None
 
     def cut_off(self) -> list[tuple[Node, str]]:
         """The nodes that a method made in a call that linked nothing, or changed in place."""
-        made = [(node, at) for node in self.nodes if (at := self.origins.get(id(node)))]
-        calls_that_link = {origin.call for node, origin in made if not self.reader.is_leaf(node)}
-        found = [(v, at.method) for v, at in made if at.method and at.call not in calls_that_link]
-        return found + [(node, origin.in_place) for node, origin in made if origin.in_place]
+        origin_of, originals = self.origin_of, self.originals
+        linking = {
+            origin_of[v].call for _, v, operands, _ in self.met if operands and v in origin_of
+        }
+        found = [
+            (originals[twin], at.method)
+            for twin, at in origin_of.items()
+            if at.method and at.call not in linking and self.reader.is_leaf(originals[twin])
+        ]
+        return found + [(originals[v], at.in_place) for v, at in origin_of.items() if at.in_place]
+
+    def twins_behind(self, node: Node) -> Value:
+        """The node's twin. All nodes behind it get theirs too, unless they pass the limit."""
+        twin, edges = self.twin(node), 0
+        while self.explored < len(self.met):
+            _, _, operands, twins = self.met[self.explored]
+            self.explored += 1
+            for operand in operands:
+                twins.append(each := self.twin(operand))
+                edges += each.op is not ops.LITERAL
+            if self.limit:
+                self.limit.require(edges)
+        return twin
 
     def twin(self, node: Node) -> Value:
         """The `Value` that stands for a node. It has no operands until `connect` gives it them."""
-        if (key := id(node)) in self.twins:
-            return self.twins[key]
-        self.nodes.append(node)
-        if isinstance(node, Value):
-            twin = self.twins[key] = object.__new__(Value)
-            for name, held in attributes_of(node).items():
-                put(twin, name, copy.copy(held) if isinstance(held, list) else held)
+        if (twin := self.twins.get(key := id(node))) is not None:
             return twin
-        reader, origin = self.reader, self.origins.get(key)
-        holder = next(iter(self.held.get(key, ())), None) if self.held else None
-        label = reader.label(node) or (holder.path if holder else "")
-        twin = self.twins[key] = Value(reader.data(node), label=label)
-        set_origin(twin, *(origin[:2] if origin else (holder and holder.variable.assigned, 0)))
-        if _is_number(reader, node, self.origins):
-            twin.op = ops.LITERAL
+        if isinstance(node, Value):
+            twin = _copy_of(node)
+            operands = self.reader.operands(node) if _is_by_hand(node) else node.operands
+        else:
+            operands = self.reader.operands(node)
+            twin = self.new_twin(node, key, is_leaf=not operands)
+        self.twins[key], self.originals[twin] = twin, node
+        if twin.op is not ops.LITERAL:
+            self.met.append((node, twin, operands, []))
         return twin
 
-    def connect(self, node: Node) -> None:
-        reader, twin = self.reader, self.twins[id(node)]
-        if isinstance(node, Value) and not (
-            node.op.by_hand or (node.operands and not node.partials)
-        ):
-            twin.operands = tuple(map(self.twin, node.operands))
+    def new_twin(self, node: Node, key: int, is_leaf: bool) -> Value:
+        reader, origin = self.reader, self.origins.get(key)
+        holder = next(iter(self.held.get(key, ())), None) if self.held else None
+        twin = literal(reader.data(node))
+        if label := reader.label(node) or (holder and holder.path):
+            twin.label = label
+        if origin:
+            self.origin_of[twin] = origin
+            set_origin(twin, origin.code, origin.offset)
+        else:
+            set_origin(twin, holder and holder.variable.assigned)
+        wraps_a_number = is_leaf and origin and origin.method.startswith("__")
+        if not (wraps_a_number or reader.is_constant(node)):
+            twin.op = ops.LEAF
+        return twin
+
+    def connect(
+        self, node: Node, twin: Value, operands: Sequence[Node], twins: list[Value]
+    ) -> None:
+        if isinstance(node, Value) and not _is_by_hand(node):
+            twin.operands = tuple(twins)
             return
         if twin.op is ops.LITERAL:
             return
-        operands = reader.operands(node)
-        operands += self.hidden_operands(node, operands)
+        passed = self.plain_steps.passed(node, operands) if self.plain_steps else None
+        if passed is None and (hidden := self.hidden_operands(node, operands)):
+            operands, twins = [*operands, *hidden], [*twins, *map(self.twins_behind, hidden)]
         if not operands:
             return
-        twins = [self.twin(operand) for operand in operands]
-        wrapped = [self.may_be_wrapped(operand) for operand in operands]
-        origin = self.origins.get(id(node))
+        origin = self.origin_of.get(twin)
         method = origin.method if origin else ""
-        self.observed.append(seen := self.observer.observe(node, operands, method, wrapped))
+        seen = self.observer.observe(node, operands, method, self.may_be_wrapped, passed)
+        self.observed.append(seen)
         is_explained = seen.reading and not seen.reading.guessed
         if not is_explained and self.observer.has_changed_operand(seen):
             self.mixed.append(node)
         for n in seen.constants:
             twins[n].op = ops.LITERAL
-        _fill_in(twin, twins, seen, reader.symbol(node) or method.strip("_"))
+        if seen.reading:
+            _fill_in(twin, twins, seen, seen.reading)
+        else:
+            _fill_in_unknown(twin, twins, seen, self.reader.symbol(node) or method.strip("_"))
 
     def may_be_wrapped(self, node: Node) -> bool:
         twin = self.twins[id(node)]
@@ -272,8 +293,6 @@ class _Builder:
 
     def hidden_operands(self, node: Node, operands: Sequence[Node]) -> list[Node]:
         """Nodes that get a gradient from this one, although it does not list them."""
-        if self.reader.keeps_to(node, operands):
-            return []
         others = [v for v in self.reader.within_reach(node) if not any(v is u for u in operands)]
         if not others:
             return []
@@ -289,7 +308,7 @@ class _Builder:
     def failed(self, failure: Failure) -> Value:
         """The node that the engine could not make, with the inf or NaN that it would have had."""
         arguments = [
-            self.twin(each) if self.reader.is_node(each) else literal(as_number(each))
+            self.twins_behind(each) if self.reader.is_node(each) else literal(as_number(each))
             for each in failure.arguments
         ]
         op = named(failure.method)
@@ -305,19 +324,32 @@ class _Builder:
         return top
 
 
-def _fill_in(twin: Value, operands: list[Value], seen: Observation, name: str) -> None:
-    reading, found = seen.reading, None if seen.differs else seen.passed
-    if reading is None:
-        twin.op, twin.operands = ops.Op(name), tuple(operands)
-        if seen.error:
-            found = [math.nan if seen.failed else math.inf] * len(operands)
-        has_no_rule = isinstance(seen.node, Value) and not seen.node.op.by_hand
-        twin.partials = () if has_no_rule else tuple(found or ())
-        return
+def _is_by_hand(node: Value) -> bool:
+    """Whether it was built in micrograd's way, so that its rule is a closure or is missing."""
+    return node.op.by_hand or bool(node.operands and not node.partials)
+
+
+def _copy_of(node: Value) -> Value:
+    twin = object.__new__(Value)
+    for name, held in attributes_of(node).items():
+        put(twin, name, copy.copy(held) if isinstance(held, list) else held)
+    return twin
+
+
+def _fill_in_unknown(twin: Value, operands: list[Value], seen: Observation, name: str) -> None:
+    """For an operation that our table lacks, the engine's own slopes are all that there is."""
+    twin.op, twin.operands, found = ops.Op(name), tuple(operands), seen.passed
+    if seen.error:
+        found = [math.nan if seen.failed else math.inf] * len(operands)
+    has_no_rule = isinstance(seen.node, Value) and not seen.node.op.by_hand
+    twin.partials = () if has_no_rule else tuple(found or ())
+
+
+def _fill_in(twin: Value, operands: list[Value], seen: Observation, reading: Reading) -> None:
     arguments, twin.op = reading.arguments, reading.op
-    if found and arguments in ((0, 1), (1, 0)) and {*map(type, arguments)} == {int}:
-        a, b = map(int, arguments)  # the usual case: two different nodes, each with its slope
-        twin.operands, twin.partials = (operands[a], operands[b]), (found[a], found[b])
+    found = None if seen.differs else seen.passed
+    if found and len(found) == 2 and arguments == (0, 1):  # the usual case
+        twin.operands, twin.partials = tuple(operands), tuple(found)
         return
     true = reading.partials([operand.data for operand in operands], twin.data)
     once = [

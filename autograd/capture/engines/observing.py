@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from autograd import ops
+from autograd import ieee, ops
 from autograd.capture.engines.fields import as_number, captured, contents, methods_of, preserved
 from autograd.capture.engines.reader import Node, Reader
 from autograd.capture.engines.recognition import (
@@ -31,6 +31,7 @@ from autograd.support.objects import attributes_of
 # Where a method is tried, to see which function it is. On one side of 0 alone, ReLU cannot be told
 # from the identity, from abs or from a leaky ReLU.
 EITHER_SIDE = (-0.7, 0.7)
+_IN_ORDER = {op: Reading(op, (0, 1)) for op in KNOWN.values() if len(op.derivatives) == 2}
 
 
 class Observation(NamedTuple):
@@ -84,16 +85,33 @@ class Observer:
         self._results: dict[tuple[FunctionType, float], float | None] = {}
 
     def observe(
-        self, node: Node, operands: Sequence[Node], method: str, may_be_wrapped: list[bool]
+        self,
+        node: Node,
+        operands: Sequence[Node],
+        method: str,
+        may_be_wrapped: Callable[[Node], bool],
+        passed: list[float] | None = None,
     ) -> Observation:
-        """`may_be_wrapped` says, for each operand, whether it may stand for a plain number."""
-        reader, passed = self.reader, None
-        numbers, out = [reader.data(operand) for operand in operands], reader.data(node)
-        with trying() as attempt:
-            passed = run_rule(reader, node, operands) if self._runs_rules else None
-        seen = Observation(node, operands, numbers, out, method, passed, attempt.error)
+        """`may_be_wrapped` says whether an operand may stand for a plain number.
 
+        The node's rule is run here, unless the caller has done that and gives what it `passed`.
+        """
+        reader, error = self.reader, None
+        numbers, out = [*map(reader.data, operands)], reader.data(node)
+        if passed is None and self._runs_rules:
+            with trying() as attempt:
+                passed = run_rule(reader, node, operands)
+            error = attempt.error
         op = self._named_op(node, method)
+        reading = _exact_reading(op, numbers, out, passed)
+        seen = Observation(node, operands, numbers, out, method, passed, error, reading)
+        return seen if reading else self._read(seen, op, [*map(may_be_wrapped, operands)])
+
+    def _read(
+        self, seen: Observation, op: ops.Op | None, may_be_wrapped: list[bool]
+    ) -> Observation:
+        """Try each way in which the node could be an operation of our table."""
+        reader, (node, operands, numbers, out, _, passed, *_) = self.reader, seen
         candidates = [op] if op else [] if reader.symbol(node) else self._likely
         plain_numbers = self._plain_numbers(node) if len(operands) == 1 else []
         misfits = []
@@ -298,6 +316,16 @@ class Observer:
     def _is_one_node(self, result: Node) -> bool:
         """False for the result of a method that makes several, as a - b may make a + (-b)."""
         return all(map(self.reader.is_leaf, self.reader.operands(result)))
+
+
+def _exact_reading(
+    op: Any, numbers: list[float], out: float, passed: list[float] | None
+) -> Reading | None:
+    """Nearly every node has the number and the slopes that its name gives, to the last digit."""
+    reading = _IN_ORDER.get(op)
+    if reading and len(numbers) == 2 and op.value(*numbers) == out:
+        return reading if [*op.rule(ieee, out, *numbers)] == passed else None
+    return None
 
 
 def _unequal_slopes(seen: Observation, reading: Reading) -> list[int]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import gc
 import inspect
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import FunctionType
 from typing import Any
 
 from autograd import ieee
@@ -19,10 +19,8 @@ from autograd.capture.engines.fields import (
     PLAIN_NUMBERS,
     as_number,
     captured,
-    closure_values,
     contents,
     distinct,
-    names_only,
     preserved,
     put,
     undisturbed,
@@ -181,29 +179,41 @@ class Reader:
         if len(names) != 1 or type(node) is not family or self.points_forward or self.list_operands:
             return None
         held: Any = getattr(node, names[0], None)
-        return held if type(held) in COLLECTIONS and {*map(type, held)} <= {family} else None
+        if type(held) not in COLLECTIONS:
+            return None
+        for each in held:
+            if type(each) is not family or each is node:
+                return None
+        return held  # type: ignore[no-any-return]
 
     def operands(self, node: Node) -> list[Node]:
         """Each operand once. A set's order changes from run to run, so sets are sorted."""
-        if type(usual := self._only_nodes(node)) is set and len(usual) > 1:
-            return sorted([x for x in usual if x is not node], key=self._rank)
+        if (usual := self._only_nodes(node)) is not None and len(usual) <= 2:
+            if len(usual) < 2:
+                return list(usual)
+            a, b = usual
+            is_a_set = type(usual) in (set, frozenset)
+            return [a] if a is b else [b, a] if is_a_set and self._precedes(b, a) else [a, b]
         found = distinct([x for x in self.items(node) if x is not node and self.is_node(x)])
         held = (getattr(node, name, None) for name in self.operand_fields)
         if len(found) > 1 and any(isinstance(each, (set, frozenset)) for each in held):
-            found.sort(key=self._rank)
+            found.sort(key=lambda each: [rank(each) for rank in self._ranks])
         return found
 
     def is_leaf(self, node: Node) -> bool:
         held = self._only_nodes(node)
         return not (any(map(self.is_node, self.items(node))) if held is None else held)
 
-    def _rank(self, node: Node) -> tuple[Any, ...]:
-        return (
-            self.is_leaf(node),
-            self.symbol(node),
-            self.label(node),
-            repr(getattr(node, self.data_field)),
-        )
+    @functools.cached_property
+    def _ranks(self) -> Sequence[Callable[[Node], Any]]:
+        """What the operands in a set are sorted by. Each breaks the ties of those before it."""
+        return self.is_leaf, self.symbol, self.label, lambda v: repr(getattr(v, self.data_field))
+
+    def _precedes(self, a: Node, b: Node) -> bool:
+        for rank in self._ranks:
+            if (first := rank(a)) != (second := rank(b)):
+                return bool(first < second)
+        return False
 
     def within_reach(self, node: Node) -> list[Node]:
         """The nodes that its step can write to, whether or not they are among its operands."""
@@ -293,8 +303,6 @@ class Reader:
             # as that of (-2) ** k by k. So we try again with the leaves as they are.
             inner = [operand for operand in operands if not self.is_leaf(operand)]
             return self._passed_by_backward(node, operands, inner)
-        if self.keeps_to(node, operands):
-            return self._passed_by_plain_step(node, operands, upstream, start)
         touched = distinct([node, *operands, *self.within_reach(node)])
         with preserved(touched, self.grad_field):
             for each in touched:
@@ -302,44 +310,6 @@ class Reader:
             if callable(step := getattr(node, self.step, None)):
                 step()
             return [self.grad(operand) for operand in operands]
-
-    def keeps_to(self, node: Node, operands: Sequence[Node]) -> bool:
-        """Whether its step can change nothing but the number and gradient of it and of these.
-
-        Most steps are like that, and they can be run with far less care than the others.
-        """
-        step, family = getattr(node, self.step, None), self.family
-        if type(step) is not FunctionType or step.__defaults__ or step.__kwdefaults__:
-            return False
-        if self.user_fields or not names_only(step.__code__, family, *self._numbers_fields):
-            return False
-        others = closure_values(step)
-        for each in (node, *operands):
-            grad = getattr(each, self.grad_field, None)
-            if type(each) is not family or type(grad) not in PLAIN_NUMBERS:
-                return False
-            others = [held for held in others if held is not each]
-        return not others or all(type(held) in PLAIN_NUMBERS for held in others)
-
-    @property
-    def _numbers_fields(self) -> tuple[str, str]:
-        return self.data_field, self.grad_field
-
-    def _passed_by_plain_step(
-        self, node: Node, operands: Sequence[Node], upstream: float, start: float
-    ) -> list[float]:
-        data, grad = self._numbers_fields
-        saved = [(each, getattr(each, data), getattr(each, grad)) for each in (node, *operands)]
-        try:
-            for operand in operands:
-                setattr(operand, grad, start)
-            setattr(node, grad, upstream)
-            getattr(node, self.step)()
-            return list(map(self.grad, operands))
-        finally:
-            for each, its_data, its_grad in saved:
-                setattr(each, data, its_data)
-                setattr(each, grad, its_grad)
 
     def _passed_by_backward(
         self, node: Node, operands: Sequence[Node], disguised: Sequence[Node]
@@ -402,8 +372,9 @@ class Reader:
             for node in nodes:
                 put(node, self.grad_field, copy.copy(start))
         else:
+            number = self.grad(fresh)
             for node in nodes:
-                self.set_grad(node, self.grad(fresh))
+                self.set_grad(node, number)
 
     def _run_backward(self, root: Node, nodes: Sequence[Node], seed: bool) -> list[float]:
         assert self.backward

@@ -15,37 +15,24 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FrameType, FunctionType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from autograd.capture.engines.derivatives import LIKE_BACKWARD
 from autograd.capture.engines.dialect import Unreadable
 from autograd.capture.engines.discovery import ARITHMETIC, reader_for
-from autograd.capture.engines.fields import as_number, closure_values, codes_in, methods_of
+from autograd.capture.engines.fields import as_number, closure_values, methods_of
 from autograd.capture.engines.lines import is_theirs
 from autograd.capture.engines.reader import Node, Reader, required
 from autograd.capture.engines.recognition import named
 from autograd.capture.programs import hooks
+from autograd.capture.programs.births import Births, Origin, Origins, first_argument, module_of
 from autograd.capture.programs.notebook import source_lines
 from autograd.engine import Value
 from autograd.origin import Position, is_library, is_third_party, position
 
-# An operator may reach the constructor through helpers. We look for it this many calls further out,
-# which is more than engines need, and keeps the search short for a leaf that no operator made.
-DEEPEST_METHOD = 6
 IN_PLACE = ("__iadd__", "__isub__", "__imul__", "__itruediv__")
 
 
-class Origin(NamedTuple):
-    code: CodeType
-    offset: int
-    method: str  # the operation that made it, such as `__mul__`. Empty for the user's own leaf
-    born: int = 0  # how many nodes were made before it
-    call: int = 0  # the same for all the nodes that one operation makes, as a - b may make three
-    outside: tuple[CodeType, int] | None = None  # the user's own call, if `code` is a library's
-    in_place: str = ""  # an operator such as `__iadd__` that was called on it, in the same pass
-
-
-Origins = dict[int, Origin]  # by the node's `id`
 Role = Callable[[FrameType], Any]
 
 
@@ -96,15 +83,13 @@ class Recorder:
         self._others_hook: Any = None  # the trace hook that ours replaced, such as a debugger's
         self._passes: set[CodeType] = set()  # the functions that run a whole pass from a root
         self._classes: dict[type, bool] = {}  # whether each class may be a class of nodes
-        self._methods: set[CodeType] = set()  # the methods of the classes that may be
         self._roles: dict[CodeType, Role | None] = {}
         self._root_class: type = Value  # of the latest pass
         self._in_pass = False
         self._built = False  # a node has been made since the last pass
-        self._born = 0
+        self._births = Births()
         self._born_before_pass = 0
         self._on_born: Callable[[Node], None] | None = None
-        self._call: tuple[FrameType | None, int] = None, 0  # the latest operation, and its number
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
@@ -208,11 +193,7 @@ class Recorder:
         return sys.gettrace() == self._on_call
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
-        code = frame.f_code
-        if code not in self._roles:
-            with self._not_counting():  # finding out what an engine is runs its backward()
-                self._roles[code] = self._role(frame)
-        role = self._roles[code]
+        role = self._roles.get(frame.f_code, self._first_call)
         ours = role and role(frame)
         if not self._others_hook:
             return ours
@@ -220,21 +201,26 @@ class Recorder:
         sys.settrace(self._on_call)  # coverage's hook takes our place whenever it is called
         return hooks.both(ours, theirs) if ours and theirs else ours or theirs
 
+    def _first_call(self, frame: FrameType) -> Any:
+        """The role of code that has none yet: to work its role out, and then to play it."""
+        with self._not_counting():  # finding out what an engine is runs its backward()
+            role = self._roles[frame.f_code] = self._role(frame)
+        return role and role(frame)
+
     def _role(self, frame: FrameType) -> Role | None:
         """What to do whenever this code runs. It is worked out once, from its first call."""
         code = frame.f_code
         if code.co_name == "__init__":
-            return (
-                None
-                if _is_ours(frame) or _module(frame) in sys.stdlib_module_names
-                else self._birth
-            )
+            is_known = _is_ours(frame) or module_of(frame) in sys.stdlib_module_names
+            if is_known or not code.co_argcount:
+                return None
+            return functools.partial(self._birth, code, code.co_varnames[0])
         if code.co_name in IN_PLACE and code.co_argcount == 2 and is_theirs(code.co_filename):
             return self._in_place
         if not is_theirs(code.co_filename) or code.co_name.startswith("__"):
             return None
         called_so = LIKE_BACKWARD.fullmatch(code.co_name)
-        for node in [_first_argument(frame)] if code.co_argcount else _free_values(frame):
+        for node in [first_argument(frame)] if code.co_argcount else _free_values(frame):
             cls = type(node)
             if self._classes.get(cls):
                 try:
@@ -260,23 +246,22 @@ class Recorder:
             self._backward if LIKE_BACKWARD.fullmatch(code.co_name) and runs(code.co_name) else None
         )
 
-    def _birth(self, frame: FrameType) -> Any:
-        node = _first_argument(frame)
+    def _birth(self, code: CodeType, self_name: str, frame: FrameType) -> Any:
+        node = frame.f_locals.get(self_name)
         cls = type(node)
         if cls not in self._classes:
-            self._classes[cls] = _may_be_nodes(cls, frame.f_code)
+            self._classes[cls] = _may_be_nodes(cls, code)
         if not self._classes[cls]:
             return None
-        if frame.f_code not in self._methods or not self._built:  # methods may have been added
-            functions = methods_of(cls).values()
-            self._methods.update(code for f in functions for code in codes_in(f.__code__))
+        if not self._built or code not in self._births.methods:  # methods may have been added
+            self._births.note_methods_of(cls)
         self._built |= not self._in_pass
-        self.origins[id(node)] = self._origin(frame, cls)
+        self.origins[id(node)] = self._births.origin(frame, cls)
         return self._on_born and self._in_init
 
     def _in_init(self, frame: FrameType, event: str, argument: object) -> Any:
         if event == "return" and self._on_born:
-            self._on_born(_first_argument(frame))
+            self._on_born(first_argument(frame))
         return self._in_init
 
     def _in_place(self, frame: FrameType) -> None:
@@ -286,45 +271,10 @@ class Recorder:
         if origin and origin.born > self._born_before_pass and self._classes.get(type(other)):
             self.origins[id(node)] = origin._replace(in_place=frame.f_code.co_name)
 
-    def _origin(self, frame: FrameType, cls: type) -> Origin:
-        """Where the node that `frame` constructs comes from.
-
-        One method may call another, as `-` calls `+`. The place is that of the user's call of the
-        outermost method, and the operation is the innermost one, which really made the node.
-        """
-        outermost = frame
-        while (
-            frame.f_back
-            and frame.f_code.co_name == "__init__"
-            and isinstance(_first_argument(frame), cls)
-        ):
-            frame = frame.f_back
-        at, method, caller, since = frame, "", frame, 0
-        # Each reading of `f_code` calls the journal's audit hook, so it is read once for a frame.
-        while since < DEEPEST_METHOD and (back := at.f_back):
-            if (code := at.f_code).co_name == "<module>":
-                break
-            since += 1
-            if code in self._methods:
-                outermost, caller, since = at, back, 0
-                if not method or not (method.startswith("__") or named(method)):
-                    method = code.co_name
-            at = back
-        if not method and named(frame.f_code.co_name) and frame.f_back:  # such as sin(x)
-            method, outermost, caller = frame.f_code.co_name, frame, frame.f_back
-        self._born += 1
-        if outermost is not self._call[0]:
-            self._call = outermost, self._born
-        user = caller
-        while (back := user.f_back) and _is_library_of(cls.__module__, str(_module(user))):
-            user = back
-        outside = None if user is caller else (user.f_code, user.f_lasti)
-        return Origin(caller.f_code, caller.f_lasti, method, self._born, self._call[1], outside)
-
     def _backward(self, frame: FrameType) -> Any:
         by_us = frame.f_back and _is_ours(frame.f_back)  # `fit` reports its passes by itself
         self._passes.add(frame.f_code)
-        return None if by_us else self._begin(frame, _first_argument(frame))
+        return None if by_us else self._begin(frame, first_argument(frame))
 
     def _by_hand(self, name: str) -> Role:
         """The role of a node's own step, such as `_backward`, when the program calls it by hand.
@@ -335,7 +285,7 @@ class Recorder:
         def role(frame: FrameType) -> Any:
             if self._in_pass or not self._built:
                 return None
-            held = [_first_argument(frame)] if frame.f_code.co_argcount else _free_values(frame)
+            held = [first_argument(frame)] if frame.f_code.co_argcount else _free_values(frame)
             for node in held:
                 step = getattr(node, name, None) if self._classes.get(type(node)) else None
                 mine = getattr(step, "__code__", None) is frame.f_code
@@ -352,7 +302,7 @@ class Recorder:
         """
         if self._in_pass or not self._built:
             return None
-        reader = reader_for(node := _first_argument(frame))
+        reader = reader_for(node := first_argument(frame))
         reader.look_around()
         users = [node]
         for each in users:
@@ -372,7 +322,7 @@ class Recorder:
 
     def _announce(self, caller: FrameType | None, root: Node) -> None:
         self.calls, self._built = self.calls + 1, False
-        self._born_before_pass, self._root_class = self._born, type(root)
+        self._born_before_pass, self._root_class = self._births.count, type(root)
         self._in_pass = True  # also while a listener examines the graph, which runs backward() too
         if caller and self._caller != (caller.f_code, caller.f_lasti):
             self._caller = caller.f_code, caller.f_lasti
@@ -422,7 +372,7 @@ class Recorder:
 
     def _is_an_operation(self, frame: FrameType) -> bool:
         """Whether an engine's function is running there, on nodes and plain numbers alone."""
-        if not (frame.f_code in self._methods or named(frame.f_code.co_name)):
+        if not (frame.f_code in self._births.methods or named(frame.f_code.co_name)):
             return False
         arguments = _arguments(frame)
         nodes = sum(bool(self._classes.get(type(each))) for each in arguments)
@@ -503,26 +453,10 @@ def _may_be_nodes(cls: type, init: CodeType) -> bool:
     return not (methods.keys().isdisjoint(ARITHMETIC[:2]) or is_third_party(cls.__module__))
 
 
-@functools.lru_cache(maxsize=256)
-def _is_library_of(engine: str, module: str) -> bool:
-    """Whether `module` is installed, or is in the engine's own package, as `micrograd.nn` is."""
-    package, dot, _ = engine.partition(".")
-    return is_third_party(module) or (bool(dot) and module.startswith(f"{package}."))
-
-
-def _module(frame: FrameType) -> object:
-    return frame.f_globals.get("__name__")
-
-
 def _is_ours(frame: FrameType) -> bool:
     """Whether stepgrad is running there. A student's package may be called autograd too."""
     file = frame.f_code.co_filename
-    return is_library[_module(frame)] and (not is_theirs(file) or str(_module(frame))[:3] == "nn.")
-
-
-def _first_argument(frame: FrameType) -> Any:
-    code = frame.f_code
-    return frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+    return is_library[module_of(frame)] and (not is_theirs(file) or module_of(frame)[:3] == "nn.")
 
 
 def _arguments(frame: FrameType) -> list[Any]:

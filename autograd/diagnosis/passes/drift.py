@@ -16,7 +16,7 @@ from autograd.analysis.formatting import count, number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.steps import BackwardPass, Entry
 from autograd.diagnosis.passes import remedies
-from autograd.diagnosis.passes.fact import Fact, by_line, is_penalty, name, reachable, some
+from autograd.diagnosis.passes.fact import Fact, by_line, is_penalty, name, some
 from autograd.engine import Value
 
 DECADES = 6  # a drift of this many powers of ten is a fault, as no one learning rate suits it
@@ -52,16 +52,20 @@ def check(record: BackwardPass, depths: list[int]) -> list[Fact]:
 def _routes(record: BackwardPass) -> tuple[dict[int, Entry], dict[int, float]]:
     """For each node that gets a gradient, the edge that gives it the most, and its drift."""
     graph = record.graph
-    alive = reachable(graph, lambda i, edge: edge.local)
-    route: dict[int, Entry] = {}
-    drift = {graph.root: 0.0}
     penalties = {i for i in range(len(graph)) if is_penalty(graph, i)}
-    for i in reversed(range(graph.root)):
-        entries = [record.entries[n] for n in record.into[i]]
-        entries = [e for e in entries if e.node not in penalties] or entries
-        if entries := [e for e in entries if e.local and alive[e.node] and e.node in drift]:
-            route[i] = max(entries, key=lambda entry: abs(entry.contribution))
-            drift[i] = drift[route[i].node] + max(-1, min(1, _gain(record, route[i])))
+    penalised = {j for i in penalties for j in graph.operands[i]}
+    in_the_loss_too = {j for j in penalised if not penalties.issuperset(graph.users[j])}
+    route: dict[int, Entry] = {}
+    for entry in record.entries:  # a node's edges come after all those that lead to it
+        node, operand = entry.node, entry.operand
+        if entry.local and (node in route or node == graph.root):
+            if node in penalties and operand in in_the_loss_too:
+                continue
+            if operand not in route or abs(entry.contribution) > abs(route[operand].contribution):
+                route[operand] = entry
+    drift = {graph.root: 0.0}
+    for i in sorted(route, reverse=True):
+        drift[i] = drift[route[i].node] + max(-1, min(1, _gain(record, route[i])))
     return route, drift
 
 

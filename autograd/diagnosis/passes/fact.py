@@ -85,6 +85,9 @@ def reachable(graph: Graph, is_open: Callable[[int, Edge], object], start: int =
 def is_penalty(graph: Graph, i: int) -> bool:
     """Whether node `i` is w², |w| or Σw², which would hide what the loss itself sends to w."""
     node = graph.values[i]
-    xs, ys, _ = ops.factors(node.op, node.operands)
-    squared = bool(xs) and xs[0] is ys[0]
-    return (squared or node.op in (ops.POW, ops.ABS)) and not node.operands[0].operands
+    op, operands = node.op, node.operands
+    if op in (ops.MUL, ops.DOT):  # the first factors of its first product are compared
+        is_even = len(operands) > 1 and operands[0] is operands[len(operands) // 2]
+    else:
+        is_even = op in (ops.POW, ops.ABS)
+    return is_even and not operands[0].operands

@@ -121,14 +121,10 @@ def _extent(
     state, what = "saturated" if layer.op in SQUASHES else "closed", first.name
     scope = dotted(graph.paths[first.out][:-1]) if layer.scoped else ""
     where = f" in {printable(scope)}" if scope else ""
-    written = computation(graph, first.out)
-    if len(first.nodes) > 1:
-        entry, s = name(graph, first.entry), number(graph.values[first.entry].data)
-        written = f"{name(graph, first.out)} = {what}({entry}) (with {entry} = {s})"
-    example = f"{written} has local derivative {number(_slope(graph, first))}"
     if len(layer.activations) == 1:
-        return f"The {what}{where} is {state}: {example}."
+        return f"The {what}{where} is {state}: {_example(graph, first)}."
     if not units or (share > 0.5 and len(units) < len(layer.units) / 2 and state == "saturated"):
+        example = _example(graph, first)
         return f"{share:.0%} of the {what} outputs{where} are {state}. For example, {example}."
     always = " for every sample" if len(units[0]) > 1 else ""
     if len(units) < len(layer.units):
@@ -139,7 +135,15 @@ def _extent(
         part = f"{len(units)} of {count(len(layer.units), f'{what} unit')}"
         return f"{part}{where} {'is' if len(units) == 1 else 'are'} {state}{always}: {some(names)}."
     subject = f"All {len(units)} {what} units{where} are" if units[1:] else f"The {what}{where} is"
-    return f"{subject} {state}{always}. For example, {example}."
+    return f"{subject} {state}{always}. For example, {_example(graph, first)}."
+
+
+def _example(graph: Graph, activation: Activation) -> str:
+    written = computation(graph, activation.out)
+    if len(activation.nodes) > 1:
+        entry, s = name(graph, activation.entry), number(graph.values[activation.entry].data)
+        written = f"{name(graph, activation.out)} = {activation.name}({entry}) (with {entry} = {s})"
+    return f"{written} has local derivative {number(_slope(graph, activation))}"
 
 
 def _consequence(graph: Graph, layer: Layer, first: Activation) -> str:

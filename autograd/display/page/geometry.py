@@ -11,6 +11,7 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 import graphviz
@@ -36,8 +37,9 @@ def layouts(graph: Graph, period: int) -> dict[str, Any]:
     scopes = graph.structure.scopes
     inside: dict[Scope, list[int]] = defaultdict(list)
     for i, scope in enumerate(scopes):
+        member = [] if i in graph.weights else [i]
         while scope:
-            inside[scope] += [i] * (i not in graph.weights)
+            inside[scope] += member
             scope = scope.parent
     numbers: dict[Scope | None, int] = {None: -1} | {scope: n for n, scope in enumerate(inside)}
 
@@ -49,17 +51,14 @@ def layouts(graph: Graph, period: int) -> dict[str, Any]:
     shapes: dict[Hashable, int] = {}
     titles: dict[str, int] = {}
     entries = []
+    kinds = [*zip((v.op.name for v in graph.values), graph.sites, map(len, graph.operands))]
     for scope, nodes in inside.items():
         path = graph.path_of[scope]
-        local = {i: n for n, i in enumerate(nodes)}
-        shape = tuple(
-            (
-                graph.values[i].op.name,
-                id(graph.sites[i]),
-                graph.paths[i][len(path) :],
-                *[local.setdefault(j, len(local)) for j in graph.operands[i]],
-            )
-            for i in nodes
+        used = [*chain.from_iterable(map(graph.operands.__getitem__, nodes))]
+        local = dict(zip(dict.fromkeys(nodes + used), count()))
+        shape = (
+            *[(kinds[i], graph.paths[i][len(path) :]) for i in nodes],
+            *map(local.__getitem__, used),
         )
         if nodes and shape not in shapes and len(views) < MOST_VIEWS:
             picture = fold_entry(graph, nodes, list(local)[len(nodes) :], path)
