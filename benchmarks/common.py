@@ -36,10 +36,16 @@ def per_epoch(train):
 
 
 def in_fresh_process(script, *arguments):
-    """Run `script` with `arguments` on one thread, and read the JSON that it prints."""
+    """Run `script` with `arguments` on one core, and read the JSON that it prints."""
     command = [sys.executable, script, *arguments]
-    done = subprocess.run(command, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout)
+    options = {"env": os.environ | ONE_THREAD, "stdout": subprocess.PIPE, "check": True}
+    return json.loads(subprocess.run(command, preexec_fn=keep_to_one_core, **options).stdout)
+
+
+def keep_to_one_core():
+    """JAX shares a large product among the cores whatever its flags say. Linux can forbid that."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 
 
 def moons(count=100):

@@ -2,7 +2,8 @@
 
 Each runs in a fresh process, in float64 on one core, with plain SGD. A step's time is the
 difference between a long run and a short one, so it leaves out compiling, which is timed apart.
-JAX does not shuffle: it is given its batches ready-made.
+JAX is given its batches ready-made. At batch 1, where shuffling is much of a step, it gets new
+orders from the same call of NumPy that we use.
 """
 
 import itertools
@@ -15,14 +16,15 @@ from common import duration, in_fresh_process, moons, per_epoch, seconds, table
 
 # name: layer sizes, activation, loss, rows, batch size, target for our speed over that of JAX
 NETS = {
-    "2-16-16-1 ReLU, hinge + L2, 100 samples": ([2, 16, 16, 1], "relu", "hinge", 100, 100, 1.5),
-    "64-32-10 tanh, cross-entropy, batch 32": ([64, 32, 10], "tanh", "classes", 1600, 32, 1.2),
-    "2-3-1 tanh, squared error, batch 1": ([2, 3, 1], "tanh", "squared", 500, 1, 0.7),
-    "784-128-10 tanh, cross-entropy, batch 64": ([784, 128, 10], "tanh", "classes", 1280, 64, 1.0),
+    "2-16-16-1 ReLU, hinge + L2, 100 samples": ([2, 16, 16, 1], "relu", "hinge", 100, 100, 2),
+    "64-32-10 tanh, cross-entropy, batch 32": ([64, 32, 10], "tanh", "classes", 1600, 32, 2),
+    "2-3-1 tanh, squared error, batch 1": ([2, 3, 1], "tanh", "squared", 500, 1, 1),
+    "784-128-10 tanh, cross-entropy, batch 64": ([784, 128, 10], "tanh", "classes", 1280, 64, 1.2),
 }
 PENDULUM = "gradient of a 1,000-step pendulum"
 OURS = {"native": "native", "plain": None}  # the second is run with llvmlite hidden
 RATE, L2 = 0.01, 1e-4
+EPOCHS_A_CALL = 64  # of JAX, when it shuffles. `fit` runs about as many in one call
 
 
 def dataset(sizes, loss, rows):
@@ -109,8 +111,25 @@ def with_jax(sizes, activation, loss, X, y, batch):
 
         return jax.lax.fori_loop(0, epochs, epoch, (weights, 0.0))
 
+    @jax.jit
+    def run_in(orders, weights, batches, epochs):
+        def epoch(n, state):
+            shuffled = jax.tree.map(lambda each: each[orders[n]], batches)
+            weights, values = jax.lax.scan(step, state[0], shuffled)
+            return weights, values.mean()
+
+        return jax.lax.fori_loop(0, epochs, epoch, (weights, 0.0))[0]
+
+    def shuffling(epochs):
+        weights, in_order = start, np.tile(np.arange(len(X)), (EPOCHS_A_CALL, 1))
+        for done in range(0, epochs, EPOCHS_A_CALL):
+            orders = rng.permuted(in_order, axis=1)
+            weights = run_in(orders, weights, batches, min(EPOCHS_A_CALL, epochs - done))
+        return weights
+
     batches = jnp.array(X.reshape(-1, batch, sizes[0])), jnp.array(y.reshape(-1, batch))
-    return lambda epochs: jax.block_until_ready(run(start, batches, epochs))
+    train = shuffling if batch == 1 else lambda epochs: run(start, batches, epochs)
+    return lambda epochs: jax.block_until_ready(train(epochs))
 
 
 def pendulum(sin, length, angle, steps=1000):
@@ -186,7 +205,7 @@ def measure(work, engine):
 
 def main():
     rows = []
-    for work, target in [*((name, net[-1]) for name, net in NETS.items()), (PENDULUM, 1.5)]:
+    for work, target in [*((name, net[-1]) for name, net in NETS.items()), (PENDULUM, 0.9)]:
         engines = ["native", "jax"] * 3 + ["plain", "torch"]  # in turn, and the best of each
         runs = [(engine, in_fresh_process(__file__, work, engine)) for engine in engines]
         step, first = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 from collections import deque
@@ -12,6 +13,7 @@ from typing import Any
 
 from autograd.engine import Value, topological_order
 from autograd.origin import Scope, current_scope, is_library, place_of, user_instruction, warn
+from autograd.support.collecting import without_collecting
 from autograd.support.frames import in_order_of
 from autograd.support.objects import attributes_of, items_of
 from autograd.support.parameters import is_sample, mark_parameter
@@ -30,6 +32,8 @@ _ITEM_NAMES = {"layers": "layer", "neurons": "n"}
 
 class _GivenName(str):
     """A label that a module gave. An enclosing module may replace it, unlike the user's own."""
+
+    __slots__ = ()
 
 
 class Module:
@@ -146,21 +150,39 @@ def _look_over(module: Module) -> None:
                 break
 
 
+# Whether one of our own modules is being built. It will name all the modules that it makes.
+_inside_ours = ContextVar("inside_ours", default=False)
+
+
 def _then_name_parts(init: Callable[..., None]) -> Callable[..., None]:
+    ours = is_library[init.__module__]
+
     @functools.wraps(init)
     def wrapper(self: Module, *args: Any, **keywords: Any) -> None:
-        init(self, *args, **keywords)
+        if _inside_ours.get():
+            return init(self, *args, **keywords)
+        token = _inside_ours.set(ours)
+        try:
+            with without_collecting() if ours else contextlib.nullcontext():
+                init(self, *args, **keywords)
+        finally:
+            _inside_ours.reset(token)
         if not is_library[type(self).__module__]:
             _look_over(self)
-        for name, part in reversed(named_parts(self)):  # a shared part keeps its first
-            if isinstance(part, Module):
-                part._name = name.rpartition(".")[2]
-            else:
-                mark_parameter(part)
-                if not part.label or isinstance(part.label, _GivenName):
-                    part.label = _GivenName(name)
+        _name_parts(self)
 
     return wrapper
+
+
+@without_collecting()
+def _name_parts(module: Module) -> None:
+    for name, part in reversed(named_parts(module)):  # a shared part keeps its first
+        if isinstance(part, Module):
+            part._name = name.rpartition(".")[2]
+        else:
+            mark_parameter(part)
+            if not part.label or isinstance(part.label, _GivenName):
+                part.label = _GivenName(name)
 
 
 def _in_scope(call: Callable[..., Any]) -> Callable[..., Any]:

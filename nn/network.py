@@ -13,7 +13,6 @@ from autograd.functions import dot, take
 from autograd.interop.arrays import is_sequence
 from autograd.interop.floats import is_number
 from autograd.origin import current_scope
-from autograd.support.collecting import without_collecting
 from nn.module import Module
 
 Activation = str | Callable[[Value], Value]
@@ -97,11 +96,10 @@ class Layer(Module):
     ) -> None:
         _check_size(nout, "neurons")
         seed = _generator(seed)
-        with without_collecting():
-            self.neurons = [
-                Neuron(nin, nonlin, activation=activation, init=init, seed=seed, _nout=nout)
-                for _ in range(nout)
-            ]
+        self.neurons = [
+            Neuron(nin, nonlin, activation=activation, init=init, seed=seed, _nout=nout)
+            for _ in range(nout)
+        ]
 
     def __call__(self, x: Any) -> Any:
         x = _inputs(x)

@@ -18,6 +18,7 @@ from autograd.compiler.tables import Array, BadRow, as_array, side_by_side
 from autograd.compiler.trace.guard import refuse_while_tracing
 from autograd.engine import Value
 from autograd.origin import user_instruction, warn
+from autograd.support.collecting import with_fewer_full_collections
 from autograd.support.frames import Titles, in_order_of, titles_from_now_on, titles_of
 from autograd.support.watched import current_watchers, untraced
 from nn.descent import Descent
@@ -50,6 +51,7 @@ class History:
 
 @untraced()
 @np.errstate(all="ignore")
+@with_fewer_full_collections()
 def fit(
     model: Module,
     X: Any,

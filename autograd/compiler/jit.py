@@ -18,6 +18,7 @@ from autograd.engine import Value
 from autograd.origin import warn
 from autograd.support.frames import (
     Titles,
+    has_labels,
     in_order_of,
     require_rows_in_one_order,
     titles_from_now_on,
@@ -95,10 +96,11 @@ class Compiled:
 
     def _table_of(self, arrays: tuple[Any, ...]) -> tuple[Array, Shapes]:
         named = {f"argument {n}": data for n, data in enumerate(arrays, 1)}
-        require_rows_in_one_order(named)
-        for name, data in named.items():
-            self._titles[name] = titles_from_now_on(data, self._titles.get(name))
-            named[name] = in_order_of(data, self._titles[name], name)
+        if any(map(has_labels, arrays)):
+            require_rows_in_one_order(named)
+            for name, data in named.items():
+                self._titles[name] = titles_from_now_on(data, self._titles.get(name))
+                named[name] = in_order_of(data, self._titles[name], name)
         checked = {name: as_array(data, name, finite=False) for name, data in named.items()}
         # With no arguments there is one sample, which is empty.
         return side_by_side(checked) if arrays else (np.empty((1, 0)), ())

@@ -72,8 +72,7 @@ class Kernel:
             if math.isfinite(sum(results)):
                 return np.array(results), True
         elif math.isfinite((sums := backend(table, weights)).dot(sums)):  # quicker than np.isfinite
-            sums /= rows
-            return sums, True
+            return (sums / rows if rows > 1 else sums), True
         means = self._careful(table, weights) / rows
         finite = bool(np.isfinite(means).all())
         self._has_needed_masks |= finite

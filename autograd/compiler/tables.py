@@ -51,11 +51,7 @@ class BadRow(ValueError):
 
 def as_array(data: Any, name: str, finite: bool) -> Array:
     """Each row of `data` is a number, a list of numbers, or a sequence of such lists."""
-    if (
-        not isinstance(data, Sized)
-        or isinstance(data, str | Mapping | set)
-        or getattr(data, "ndim", 1) == 0
-    ):
+    if type(data) is not list and not _has_rows(data):
         raise ValueError(f"{name} must be a list, array or frame of rows, got {data!r:.60}")
     if not len(data):
         raise ValueError(f"{name} has no rows")
@@ -76,6 +72,11 @@ def as_array(data: Any, name: str, finite: bool) -> Array:
         what = "a value is missing (NaN)" if np.isnan(array[index]) else "the value is infinite"
         raise ValueError(f"{cell(data, name, *index)}: {what}")
     return array
+
+
+def _has_rows(data: Any) -> bool:
+    is_a_collection = isinstance(data, Sized) and not isinstance(data, str | Mapping | set)
+    return is_a_collection and getattr(data, "ndim", 1) != 0
 
 
 def _check_cells(cells: Any, data: Any, name: str) -> None:
@@ -111,10 +112,11 @@ def cell(data: Any, name: str, row: int, *place: int) -> str:
 
 def side_by_side(arrays: dict[str, Array]) -> tuple[Array, Shapes]:
     """One table with a row for each sample, and how its columns divide into arguments."""
-    (first, rows), *others = ((name, len(array)) for name, array in arrays.items())
-    for name, count in others:
-        if count != rows:
-            raise ValueError(f"{first} has {rows} rows, but {name} has {count}")
-    columns = [array.reshape(rows, -1) for array in arrays.values()]
-    shapes = tuple([array.shape[1:] for array in arrays.values()])
-    return np.hstack(columns) if others else columns[0], shapes
+    first = next(iter(arrays))
+    rows, columns, shapes = len(arrays[first]), [], []
+    for name, array in arrays.items():
+        if len(array) != rows:
+            raise ValueError(f"{first} has {rows} rows, but {name} has {len(array)}")
+        columns.append(array.reshape(rows, -1))
+        shapes.append(array.shape[1:])
+    return np.hstack(columns) if len(columns) > 1 else columns[0], tuple(shapes)

@@ -9,6 +9,12 @@ from typing import Any
 Titles = list[str] | None
 
 
+def has_labels(data: Any) -> bool:
+    """Whether it is a frame or a series, or a list that starts with one."""
+    first = data[0] if _is_a_list(data) else data
+    return hasattr(first, "columns") or _has_row_labels(first)
+
+
 def titles_of(data: Any) -> Titles:
     """The titles of a frame's columns, or of the first in a list of its rows or of frames."""
     labels = _labels(data[0], is_a_row=True) if _is_a_list(data) else _labels(data)
@@ -87,4 +93,4 @@ def _has_row_labels(data: Any) -> bool:
 
 
 def _is_a_list(data: Any) -> bool:
-    return isinstance(data, list | tuple) and len(data) > 0
+    return isinstance(data, (list, tuple)) and len(data) > 0

@@ -45,7 +45,7 @@ class Crosscheck:
         """Raises `NotCompilable`, or returns whether the function had to be run."""
         if self._trace.glances:
             return self._check_all(table)
-        if len(self._passed) >= ROWS:
+        if len(self._passed) >= ROWS or (len(table) == 1 and table.tobytes() in self._passed):
             return False
         rows = {row.tobytes(): row for row in _varied(table) if row.tobytes() not in self._passed}
         for row in rows.values():

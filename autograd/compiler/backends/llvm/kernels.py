@@ -88,13 +88,18 @@ def _add_to(place: Register, number: Register) -> None:
 # --- Operations ---
 
 
-def elementwise(lanes: int, op: ops.Op, varies: bool) -> str:
-    """Applies `op`. It takes records of (out, *operands)."""
-    k, count = Kernel(lanes, varies), len(op.derivatives)
-    with k.records(1 + count) as record:
-        out, *operands = map(record.place, range(1 + count))
+def elementwise(lanes: int, varies: bool, *operations: ops.Op) -> str:
+    """Applies each operation to the same operands. It takes records of (*outs, *operands).
+
+    What they have in common, as tanh and its slope have an exponential, is computed once.
+    """
+    k, count = Kernel(lanes, varies), len(operations)
+    with k.records(length := count + len(operations[0].derivatives)) as record:
+        places = [record.place(n) for n in range(length)]
         with k.each_vector() as s:
-            (out + s).store(OPERATIONS[op](*((each + s).load(k.numbers) for each in operands)))
+            operands = [(place + s).load(k.numbers) for place in places[count:]]
+            for op, out in zip(operations, places):
+                (out + s).store(OPERATIONS[op](*operands))
     return k.finish()
 
 

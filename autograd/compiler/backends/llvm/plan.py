@@ -6,7 +6,8 @@ Every address is worked out here, once, and lies inside an area that `Plan.reser
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,15 @@ class Plan:
         return start
 
 
+def _sharing_operands(groups: list[Group]) -> Iterable[list[Group]]:
+    """The groups in order, with an activation and its slope together, since they read the same."""
+    together: dict[Hashable, list[Group]] = defaultdict(list)
+    for n, group in enumerate(groups):
+        is_elementwise = group.op not in (ops.DOT, ops.TOTAL, ops.TAKE)
+        together[tuple(group.operands) if is_elementwise else n].append(group)
+    return together.values()
+
+
 class InTiles(Plan):
     def __init__(self, schedule: Schedule, summed: bool, target: Target) -> None:
         super().__init__(tape := schedule.tape, target)
@@ -66,12 +76,12 @@ class InTiles(Plan):
         self._by_sample = self.reserve(self.tile * COLUMNS) + np.arange(self.tile) * COLUMNS
 
         self._call(self.each_tile, kernels.read_table, (), tape.inputs, inputs, self._spacing)
-        for group in schedule.groups:
-            self._compute(group)
+        for groups in _sharing_operands(schedule.groups):
+            self._compute(*groups)
         if summed:
             self._clear(self.results + 1, len(tape.results) - 1)
             self._records(
-                self.before, kernels.elementwise, (ops.POS, False), self.results, self._zero
+                self.before, kernels.elementwise, (False, ops.POS), self.results, self._zero
             )
         else:
             results = self._rows(tape.results)
@@ -119,7 +129,8 @@ class InTiles(Plan):
 
     # --- Groups ---
 
-    def _compute(self, group: Group) -> None:
+    def _compute(self, group: Group, *others: Group) -> None:
+        """`others` apply other elementwise operations to the same operands."""
         operands, out = np.array(group.operands), self._place[group.slots]
         varies = bool(self._varies[group.slots[0]])
         calls = self.each_tile if varies else self.before
@@ -148,14 +159,16 @@ class InTiles(Plan):
             nan, count = constant(self._nan, vary), values.shape[1]
             self._records(calls, kernels.takes, (varies, vary), *columns, nan, first=(count,))
         else:
-            self._records(calls, kernels.elementwise, (group.op, varies), out, read(operands))
+            outs = [out, *(self._place[other.slots] for other in others)]
+            settings = varies, group.op, *(other.op for other in others)
+            self._records(calls, kernels.elementwise, settings, *outs, read(operands))
 
     def _layer(self, operands: Places, out: Places) -> None:
         half = operands.shape[1] // 2
         weights, inputs = self._place[operands[:, :half]], self._place[operands[0, half:-1]]
         if (weights != weights[:, :1] + weights[0] - weights[0, 0]).any():  # unevenly placed
             copies = self.reserve(weights.size) + np.arange(weights.size)
-            self._records(self.before, kernels.elementwise, (ops.POS, False), copies, weights.flat)
+            self._records(self.before, kernels.elementwise, (False, ops.POS), copies, weights.flat)
             weights = copies.reshape(weights.shape)
         later = self._varies[biases := operands[:, -1]]  # a bias that differs between samples
         starts = np.where(later, self._zero, self._place[biases])
@@ -163,7 +176,7 @@ class InTiles(Plan):
         self._matrix_product(False, half, weights[:, 0], out, starts, columns, inputs)
         if later.any():
             sums = out[later], out[later], self._place[biases[later]]
-            self._records(self.each_tile, kernels.elementwise, (ops.ADD, True), *sums)
+            self._records(self.each_tile, kernels.elementwise, (True, ops.ADD), *sums)
 
     def _matrix_product(self, over_samples: bool, size: int, *lists: Places) -> None:
         """It runs in blocks of nearly equal height, since a low one leaves the processor idle."""

@@ -70,6 +70,8 @@ class Program:
         self._chosen = np.arange(self.most_rows, dtype=np.int64)
         self._calls, self._given = self._encode([plan.before, plan.each_tile, plan.after])
         self.address, self._chosen_address = self._calls.ctypes.data, self._chosen.ctypes.data
+        self._row = np.zeros((1, tape.inputs))
+        self._on_one_row = self.address, 1, self._chosen_address, self._row.ctypes.data, None
         self._run = compiled(_one_batch, plan.target).function(5)
 
     def _encode(self, phases: list[list[Call]]) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
@@ -93,6 +95,8 @@ class Program:
         return np.ascontiguousarray(table, dtype=np.float64)
 
     def __call__(self, table: Array, weights: Array) -> Array:
+        if self._summed and table.shape == self._row.shape:
+            return self._sums_of_one_row(table, weights)
         size, most = len(self.results), self.most_rows
         results = np.zeros(size if self._summed else (len(table), size))
         with self.lock:
@@ -106,6 +110,13 @@ class Program:
                 elif self.plan.tile == 1:
                     results[start] = self.results
         return results
+
+    def _sums_of_one_row(self, table: Array, weights: Array) -> Array:
+        """Copying the row takes less time than asking NumPy for its address."""
+        with self.lock:
+            self.weights[...], self._row[...] = weights, table
+            self._run(*self._on_one_row)
+            return self.results.copy()
 
 
 def _flat(given: tuple[Any, ...]) -> Any:
