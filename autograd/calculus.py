@@ -102,7 +102,8 @@ def _gradient_of_each(
             if operand not in wanted or node.op.closes(local):
                 continue
             opening = _edge_mask(node, local, mask) if masks else None
-            openings[operand].append(opening)
+            if operand.operands:
+                openings[operand].append(opening)
             terms[operand].append(_masked(upstream, local, opening))
     return found
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -68,6 +68,17 @@ def scope(name: str) -> Iterator[None]:
 def at_one_place() -> AbstractContextManager[None]:
     """For library code that makes many nodes: the user's line is looked for once."""
     return made_at(*user_instruction(1))
+
+
+def all_made_here(make: Callable[[], list[Any]]) -> list[Any]:
+    """The leaves that `make` gives. As `at_one_place`, but they stay in the present scope."""
+    scope = current_scope.get()
+    place = (scope and scope.caller) or user_instruction(1)
+    with made_at(*place):
+        leaves = make()
+    for leaf in leaves:
+        leaf._scope = scope
+    return leaves
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from autograd.engine import Value, literal
 from autograd.functions import dot, take
 from autograd.interop.arrays import is_sequence
 from autograd.interop.floats import is_number
-from autograd.origin import current_scope
+from autograd.origin import all_made_here, current_scope
 from nn.module import Module
 
 Activation = str | Callable[[Value], Value]
@@ -46,7 +46,7 @@ class Neuron(Module):
         self.activation = _checked(activation or ("relu" if nonlin else "linear"))
         uniform = (_generator(seed) or random).uniform
         r = _radius(init, nin, _nout)
-        self.w = [Value(uniform(-r, r)) for _ in range(nin)]
+        self.w: list[Value] = all_made_here(lambda: [Value(uniform(-r, r)) for _ in range(nin)])
         self.b = Value(0.0 if isinstance(init, str) else uniform(-r, r))
 
     def __call__(self, x: Any) -> Value:

@@ -73,10 +73,7 @@ class Runner:
 
     def __init__(self, tape: Tape, summed: bool, backends: tuple[str, ...]) -> None:
         self.tape, self._summed, self._backends, self.ran = tape, summed, backends, ""
-        depths = [0] * tape.given
-        for _, operands, _ in tape.instructions:
-            depths.append(1 + max(map(depths.__getitem__, operands), default=0))
-        calls = len({(depths[slot], each.op) for slot, each in tape.numbered()})
+        calls = len({*zip(tape.depths[tape.given :], (each.op for each in tape.instructions))})
         self._numpy_calls = (calls + NUMPY_EXTRA_CALLS) * NUMPY_CALL
         # Up to this many rows, generated Python is quicker than NumPy.
         self._few_rows = self._numpy_calls // (PYTHON_OPERAND * max(1, tape.size))

@@ -138,6 +138,9 @@ class Schedule:
                 terms.append((result, slot, ONE))
                 continue
             self._absorbed.add(slot)
+            if op is ops.MUL:  # as the gradient of nearly every weight is
+                terms.append((result, operands[0], operands[1]))
+                continue
             xs, ys, addends = ops.factors(op, operands)
             terms += [(result, a, b) for a, b in zip(xs, ys)]
             pending += [(result, operand) for operand in addends]

@@ -33,6 +33,15 @@ class Tape(Shape):
         """The numbers that one sample reads, which is a measure of the work."""
         return self.given + sum([len(each.operands) for each in self.instructions])
 
+    @cached_property
+    def depths(self) -> list[int]:
+        """For each slot, the longest chain of instructions that ends in it."""
+        depths = [0] * self.given
+        depth_of = depths.__getitem__
+        for _, operands, _ in self.instructions:
+            depths.append(1 + max(map(depth_of, operands)) if operands else 1)
+        return depths
+
     def uses(self) -> list[int]:
         """How many instructions and results read each slot."""
         uses = [0] * (self.given + len(self.instructions))
@@ -59,10 +68,10 @@ def flatten(
     known: dict[object, int] = {}
 
     def emit(key: object, instruction: Instruction) -> int:
-        if key not in known:
-            known[key] = given + len(instructions)
+        found = known.setdefault(key, unused := given + len(instructions))
+        if found == unused:
             instructions.append(instruction)
-        return known[key]
+        return found
 
     def slot(thing: Scalar) -> int:
         if isinstance(thing, Value) and thing in slot_of:
@@ -74,10 +83,13 @@ def flatten(
     for node in topological_order(whole, slot_of)[:-1]:
         if node.operands:
             op, operands = _simplified(node)
-            slots = tuple([slot_of[v] if v in slot_of else slot(v) for v in operands])
+            try:
+                slots = tuple(map(slot_of.__getitem__, operands))
+            except KeyError:  # there is a constant among them
+                slots = tuple(map(slot, operands))
             is_a_copy = op is ops.POS or (op is ops.DETACH and not keep_detach)
             slot_of[node] = slots[0] if is_a_copy else emit((op, slots), Instruction(op, slots))
-    result_slots = [slot(result) for result in results]
+    result_slots = list(map(slot, results))
     return Tape(given, instructions, len(inputs), result_slots), slot_of
 
 
