@@ -13,11 +13,11 @@ from autograd.analysis.formatting import count, printable
 from autograd.capture.programs.by_hand import Work
 from autograd.capture.programs.recorder import Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
-from autograd.cli import progress
 from autograd.cli.check.process import mark_apart
 from autograd.cli.check.worker import Job
 from autograd.cli.output import cell_rows, print_json
 from autograd.diagnosis.rules.check.report import ENGINE, Marks
+from autograd.display import progress
 from autograd.display.page import open_in_browser
 from autograd.display.page.loss_panel import with_loss_curve
 from autograd.display.text.chart import bars

@@ -12,11 +12,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autograd.capture.programs.script import ScriptFailed
-from autograd.cli import commands, progress
+from autograd.cli import commands
 from autograd.cli.check.command import check
 from autograd.cli.subject import Action, apply_to_subject
 from autograd.cli.watch import watch
 from autograd.cli.worksheet import worksheet
+from autograd.display import progress
 from autograd.display.page import LIMIT
 from autograd.support.version import VERSION
 

@@ -22,10 +22,10 @@ from autograd.capture.engines.reader import NoNumber
 from autograd.capture.programs.hooks import IN_A_THREAD
 from autograd.capture.programs.recorder import Failure, Recorder
 from autograd.capture.programs.script import Script, ScriptFailed
-from autograd.cli import progress
 from autograd.cli.by_hand import diagnose_by_hand, verdict_without_an_engine
 from autograd.cli.formula.reader import read_formula
 from autograd.diagnosis.passes import engine
+from autograd.display import progress
 from autograd.display.text.steps import engine_notice
 from autograd.support.collecting import with_fewer_full_collections, without_collecting
 

@@ -13,15 +13,13 @@ from autograd.analysis.formatting import printable
 from autograd.analysis.runs.watcher import Watcher
 from autograd.capture.programs.recorder import Failure
 from autograd.capture.programs.script import Script, ScriptFailed
-from autograd.cli import progress
-from autograd.cli.alarm import Alarm
 from autograd.cli.by_hand import verdict_without_an_engine, watch_by_hand
 from autograd.cli.output import cell_rows, finding_rows, print_json
 from autograd.diagnosis.table import new_watcher
 from autograd.display.page import open_in_browser
 from autograd.display.text.findings import Findings
 from autograd.display.text.terminal import show
-from autograd.display.text.watch import Run, faults_that_stopped
+from autograd.display.text.watch import Run, faults_that_stopped, reporting_on
 from autograd.origin import is_library, is_third_party
 
 
@@ -65,11 +63,9 @@ def watch(arguments: Namespace) -> int:
         if each.interrupted:
             break
     run = Run(*(each.watcher for each in programs), programs=[str(path) for path in paths])
-    with progress.doing(lambda: "examining the run"):
-        _report(arguments, programs, findings := run.findings, run)
+    _report(arguments, programs, findings := run.findings, run)
     if wants_a_page:
-        with progress.doing(lambda: "making the page"):
-            _write_page(run, arguments)
+        _write_page(run, arguments)
     if any(each.severity == "problem" for each in findings):
         return 1
     return 2 if any(each.crashed or each.script.failed_cells for each in programs) else 0
@@ -81,11 +77,7 @@ def _is_a_program(path: str | Path) -> bool:
 
 def _watch_one(script: Script, arguments: Namespace) -> _Watched:
     watcher, crashed, interrupted = new_watcher(most_steps=arguments.steps), False, False
-    watcher.around, watcher.before_step = script.names.swapped, Alarm(script.names)
-
-    def how_far() -> str:
-        track = watcher.latest
-        return progress.of_training(script.path, *((track.losses, track.unit) if track else ()))
+    watcher.around = script.names.swapped
 
     def died_in(failure: Failure) -> None:
         nonlocal crashed
@@ -98,7 +90,7 @@ def _watch_one(script: Script, arguments: Namespace) -> _Watched:
         with (
             contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout),
             watcher.listening(),
-            progress.doing(how_far),
+            reporting_on(watcher, script.path),
         ):
             script.run(watcher.recorder, died_in)
     except KeyboardInterrupt:

@@ -4,14 +4,19 @@ import os
 import select
 import subprocess
 import sys
+import textwrap
+import threading
 import time
+from types import SimpleNamespace
 
 import pyte
 import pytest
 from styles import LECTURE
 
-from autograd.cli import alarm
+from autograd import Value, watch
 from autograd.cli.main import main
+from autograd.display import progress
+from autograd.display.text import alarm
 
 pty = pytest.importorskip("pty")
 termios = pytest.importorskip("termios")
@@ -45,6 +50,7 @@ while not os.path.exists("go"):
     time.sleep(0.05)
 print(" line")
 """
+INSIDE_A_WATCH = "from autograd import watch\nwith watch():" + textwrap.indent(WAITS, "    ")
 
 
 class Terminal:
@@ -55,7 +61,7 @@ class Terminal:
         termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
         start = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
         self.process = subprocess.Popen(
-            [sys.executable, "-c", start, sys.executable, "-m", "autograd", *words],
+            [sys.executable, "-c", start, sys.executable, *words],
             stdin=theirs,
             cwd=folder,
             env=os.environ | {"TERM": "xterm"},
@@ -91,13 +97,16 @@ class Terminal:
     ("words", "wanted"),
     [
         # Each step halves w, so the losses are 9, 2.25 and 0.5625.
-        (["watch", "-o", "a.html"], "train.py, step 3, loss 0.5625 (at first 9)"),
-        (["diagnose", "--on-nan"], "running train.py, at call 3 of backward()"),
+        ("-m autograd watch train.py -o a.html", "train.py, step 3, loss 0.5625 (at first 9)"),
+        ("-m autograd diagnose train.py --on-nan", "running train.py, at call 3 of backward()"),
+        ("inside.py", "the loop, step 3, loss 0.5625 (at first 9)"),
+        ("-m autograd watch inside.py -o a.html", "inside.py, step 3, loss 0.5625 (at first 9)"),
     ],
 )
 def test_the_last_row_shows_progress_and_the_programs_output_is_whole(tmp_path, words, wanted):
     (tmp_path / "train.py").write_text(WAITS)
-    terminal = Terminal(tmp_path, words[0], "train.py", *words[1:])
+    (tmp_path / "inside.py").write_text(INSIDE_A_WATCH)
+    terminal = Terminal(tmp_path, *words.split())
     terminal.read_until(lambda: wanted in terminal.lines()[-1] and "half a" in terminal.lines())
     during = terminal.lines()
     (tmp_path / "go").touch()
@@ -117,6 +126,37 @@ def test_a_pipe_gets_no_progress(tmp_path):
         words, cwd=tmp_path, env=os.environ | {"TERM": "xterm"}, capture_output=True, text=True
     )
     assert done.stderr.splitlines() == [f"finished step {n}" for n in range(1, 13)]
+
+
+def test_a_notebook_gets_one_line_that_is_rewritten_and_then_emptied(monkeypatch):
+    outputs, has_the_loss = [], threading.Event()
+
+    def display(bundle, raw, display_id):
+        def update(bundle, raw):
+            texts.append(bundle["text/plain"])
+            if texts[-1].endswith("the loop, step 1, loss 9 (at first 9)"):
+                has_the_loss.set()
+
+        outputs.append(texts := [bundle["text/plain"]])
+        return SimpleNamespace(update=update)
+
+    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
+    monkeypatch.setattr("IPython.display.display", display)
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    with watch():
+        (Value(3.0) ** 2).backward()
+        assert has_the_loss.wait(60)
+    (texts,) = outputs
+    assert texts[-1] == ""
+
+
+def test_a_watch_in_python_raises_the_alarm_too(capsys, monkeypatch):
+    monkeypatch.setattr(alarm, "PATIENCE", 0)
+    with watch():
+        exec(LOOP.replace("CLEAR", ""), {"Value": Value})
+    said = capsys.readouterr().err
+    assert said.count("problem (accumulated)") == 1
+    assert said.index("problem (accumulated)") < said.index("finished step 6\n")
 
 
 @pytest.fixture

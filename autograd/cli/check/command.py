@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograd.analysis.formatting import printable
-from autograd.cli import progress
 from autograd.cli.check import reports
 from autograd.cli.check.gradebook import Gradebook, gradebook_of
 from autograd.cli.check.marker import mark_work
@@ -25,6 +24,7 @@ from autograd.cli.class_list.students import read_class_list
 from autograd.cli.output import print_json
 from autograd.diagnosis.rules.check.report import ENGINE, Marks
 from autograd.diagnosis.rules.check.rubric import read_rubric
+from autograd.display import progress
 from autograd.display.text.steps import paragraph
 from autograd.display.text.terminal import show
 from autograd.support.files import write_files

@@ -26,6 +26,7 @@ from autograd.capture.engines.mirror import Limit
 from autograd.compiler.backends import javascript
 from autograd.diagnosis.passes.fact import Fact
 from autograd.diagnosis.table import examine
+from autograd.display import progress
 from autograd.display.page.assembly import assemble
 from autograd.display.page.content import content, operations_in
 from autograd.display.page.quiz import (
@@ -70,7 +71,7 @@ def view(
     >>> view(Value(2.0).tanh())
     <page of 1 step: use .save(path) or .open()>
     """
-    with without_collecting():
+    with without_collecting(), progress.shown("making the page"):
         return Page(
             Graph(root, dialect=dialect, limit=LIMIT), quiz, forward, tangent=tangent, by=by
         )

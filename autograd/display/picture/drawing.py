@@ -13,6 +13,7 @@ from autograd.analysis.maths import TEXT, write
 from autograd.analysis.steps import BackwardPass, Sweep, backward_pass, sweep
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine
+from autograd.display import progress
 from autograd.display.latex.naming import titles_for
 from autograd.display.picture.layout import Drawing
 from autograd.display.picture.network_drawing import draw_network
@@ -45,7 +46,7 @@ def draw(
     >>> draw(x * x).pipe("png")[:4]
     b'\\x89PNG'
     """
-    with without_collecting():
+    with without_collecting(), progress.shown("drawing the graph"):
         graph = Graph(root, dialect=dialect)
         shown = None if tangent is None else results_of(sweep(graph, tangent))
         needs_scalars = bool(expand or network or narrow or shown or around is not None)

@@ -17,6 +17,7 @@ from autograd.analysis.structure.samples import SHARED
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine, kinks
 from autograd.diagnosis.passes.fact import site_of
+from autograd.display import progress
 from autograd.display.latex.derivation import no_path, one_gradient
 from autograd.display.latex.rows import Latex
 from autograd.display.text.chart import bars
@@ -45,7 +46,7 @@ def explain(root: Any, wrt: Any, top: int = 8, *, dialect: Dialect | None = None
     >>> why.grad, why.path_count, [path.product for path in why.paths]
     (7.0, 3, [3.0, 3.0, 1.0])
     """
-    with without_collecting():
+    with without_collecting(), progress.shown("following the paths"):
         record = backward_pass(Graph(root, dialect=dialect))
         card = record.graph.array_for(wrt)
         return steps_by_array(record, card) if card else Explanation(record, wrt, top)

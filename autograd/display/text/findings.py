@@ -13,6 +13,7 @@ from autograd.capture.engines.dialect import Dialect
 from autograd.capture.programs.notebook import split_cell
 from autograd.diagnosis.passes.fact import Fact, site_of
 from autograd.diagnosis.table import examine
+from autograd.display import progress
 from autograd.display.text.steps import paragraph, source_line
 from autograd.support.collecting import without_collecting
 
@@ -27,7 +28,7 @@ def diagnose(root: Any, *, dialect: Dialect | None = None) -> Findings:
     >>> finding.kind, finding.severity, finding.node._op
     ('nan', 'problem', 'log')
     """
-    with without_collecting():
+    with without_collecting(), progress.shown("examining the graph"):
         return findings_in(backward_pass(Graph(root, dialect=dialect)))
 
 

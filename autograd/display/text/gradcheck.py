@@ -10,6 +10,7 @@ from autograd.analysis.formatting import printable
 from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.rules.fault import Fault
 from autograd.diagnosis.rules.gradcheck.faults import find_faults
+from autograd.display import progress
 from autograd.display.text.steps import paragraph
 from autograd.engine import Value
 
@@ -26,7 +27,8 @@ def gradcheck(
     >>> gradcheck(lambda x: cube(x) + x, 2.0)
     cube (rule): at (2) its local derivative should be 12, but is 8.
     """
-    faults, kinks, notes = find_faults(f, point, value, dialect)
+    with progress.shown("checking the gradient"):
+        faults, kinks, notes = find_faults(f, point, value, dialect)
     return Verdict(tuple(faults), tuple(kinks), tuple(notes))
 
 

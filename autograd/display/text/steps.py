@@ -20,6 +20,7 @@ from autograd.capture.engines.dialect import Dialect
 from autograd.diagnosis.passes import engine
 from autograd.diagnosis.passes.engine import EngineReport
 from autograd.diagnosis.passes.fact import name, site_of
+from autograd.display import progress
 from autograd.display.latex.derivation import whole_pass
 from autograd.display.latex.rows import Latex
 from autograd.support.collecting import without_collecting
@@ -46,7 +47,7 @@ def steps(
     >>> [step.total for step in steps(L, tangent=w)]
     [2.0, 2.0, 1.0]
     """
-    with without_collecting():
+    with without_collecting(), progress.shown("writing down the steps"):
         graph = Graph(root, dialect=dialect)
         if graph.is_shown_by_array(by, needs_scalars=tangent is not None):
             return steps_by_array(backward_pass(graph))

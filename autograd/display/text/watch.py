@@ -20,7 +20,9 @@ from autograd.diagnosis.runs.evidence import Evidence, why_unusable, worth_exami
 from autograd.diagnosis.runs.labels import labels_of
 from autograd.diagnosis.runs.verdict import headline
 from autograd.diagnosis.table import examine_run, new_watcher
+from autograd.display import progress
 from autograd.display.page.training import ShownRun, TrainingPage
+from autograd.display.text.alarm import Alarm
 from autograd.display.text.chart import bars
 from autograd.display.text.findings import Finding, Findings, finding_from
 from autograd.support.collecting import without_collecting
@@ -46,13 +48,25 @@ def watch(model: object = None) -> Iterator[Run]:
     (9.0, ['accumulated'])
     """
     watcher = new_watcher(model, recorder=recorder_here())  # one inside another shares its recorder
+    reporting = contextlib.nullcontext() if recorder_here() else reporting_on(watcher, "the loop")
     try:
-        with watcher.listening(), watcher.recorder.recording():
+        with reporting, watcher.listening(), watcher.recorder.recording():
             yield Run(watcher)
     except Exception as error:
         if failure := watcher.recorder.failure(error):
             watcher.died_in(failure)
         raise
+
+
+def reporting_on(watcher: Watcher, program: Path | str) -> contextlib.AbstractContextManager[None]:
+    """Inside it, the progress shows the run's loss, and a problem is printed once it is certain."""
+
+    def how_far() -> str:
+        track = watcher.latest
+        return progress.of_training(program, *((track.losses, track.unit) if track else ()))
+
+    watcher.before_step = Alarm(watcher)
+    return progress.shown(how_far)
 
 
 class Run:
@@ -120,7 +134,7 @@ class Run:
 
     def _page(self) -> TrainingPage:
         runs, chosen = self._seen.examined(), self._chosen()
-        with self._seen.our_own_work():
+        with self._seen.our_own_work("making the page"):
             return TrainingPage(runs, chosen, self._seen.missed())
 
     def __repr__(self) -> str:
@@ -173,7 +187,7 @@ class _Seen:
         if reason := self.why_nothing():
             raise ValueError(reason)
         if (steps := sum(len(track.losses) for track in self.tracks())) != self._known[0]:
-            with self.our_own_work():
+            with self.our_own_work("examining the run"):
                 self._known = steps, self._examine()
         return self._known[1]
 
@@ -188,14 +202,18 @@ class _Seen:
         return [ShownRun(run, examine_run(run), label) for run, label in zip(runs, labels)]
 
     @contextlib.contextmanager
-    def our_own_work(self) -> Iterator[None]:
+    def our_own_work(self, what: str) -> Iterator[None]:
         """It may be asked for inside a `watch`, which must not take it for the program's.
 
         If a check of ours fails on what was recorded, the user gets a message and no traceback.
         """
         recorder = recorder_here()
         try:
-            with recorder.paused() if recorder else contextlib.nullcontext(), without_collecting():
+            with (
+                recorder.paused() if recorder else contextlib.nullcontext(),
+                without_collecting(),
+                progress.shown(what),
+            ):
                 yield
         except (ValueError, OSError):  # these already say what to do
             raise

@@ -1,24 +1,27 @@
-"""What a slow command is doing, shown on the terminal's last row.
+"""What slow work is doing, shown on the terminal's last row, or in a line of a notebook's output.
 
-That row is taken out of the part of the screen that scrolls. So whatever the user's program prints,
+The row is taken out of the part of the screen that scrolls. So whatever the user's program prints,
 even half a line or a progress bar of its own, appears above it as it would without us.
 """
 
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import stat
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from rich.cells import set_cell_size
 
 from autograd.analysis.formatting import number, printable
 
-PATIENCE = 2.0  # seconds. A command that is quicker than this shows nothing
+PATIENCE = 2.0  # seconds. Work that is quicker than this shows nothing
 _BETWEEN_DRAWINGS = 0.25
 
 # These are codes of the VT100, which terminals still follow.
@@ -36,10 +39,10 @@ def doing(describe: Callable[[], str]) -> Iterator[None]:
     try:
         yield
     finally:
-        _describers.pop()
+        _describers.remove(describe)
 
 
-def of_training(program: Path, losses: Sequence[float] = (), unit: str = "step") -> str:
+def of_training(program: Path | str, losses: Sequence[float] = (), unit: str = "step") -> str:
     """
     >>> of_training(Path("train.py"), [2.0, 0.5])
     'train.py, step 2, loss 0.5 (at first 2)'
@@ -51,30 +54,40 @@ def of_training(program: Path, losses: Sequence[float] = (), unit: str = "step")
 
 
 @contextlib.contextmanager
-def shown(first: str) -> Iterator[None]:
-    """Show progress during this block, if a person is looking at the terminal."""
-    if not _is_looked_at():
+def shown(what: str | Callable[[], str]) -> Iterator[None]:
+    """Show progress during this block, if a person can see it. Inside, `doing` can say more."""
+    describe = (lambda: what) if isinstance(what, str) else what
+    place = None if _describers else _place()
+    with doing(describe), _drawing(place) if place else contextlib.nullcontext():
         yield
-        return
-    row, done, began = _LastRow(), threading.Event(), time.monotonic()
+
+
+def _place() -> _LastRow | _NotebookLine | None:
+    return (
+        _NotebookLine() if "ipykernel" in sys.modules else _LastRow() if _is_looked_at() else None
+    )
+
+
+@contextlib.contextmanager
+def _drawing(place: _LastRow | _NotebookLine) -> Iterator[None]:
+    done, began = threading.Event(), time.monotonic()
 
     def keep_drawing() -> None:
-        with contextlib.suppress(OSError), contextlib.closing(row):  # the terminal may have gone
+        with contextlib.suppress(OSError), contextlib.closing(place):  # the terminal may have gone
             done.wait(PATIENCE)
             while not done.is_set():
                 for describe in _describers[-1:]:
-                    row.draw(f"stepgrad, {time.monotonic() - began:.0f} s: {describe()}")
+                    place.draw(f"stepgrad, {time.monotonic() - began:.0f} s: {describe()}")
                 done.wait(_BETWEEN_DRAWINGS)
 
     thread, process = threading.Thread(target=keep_drawing, daemon=True), os.getpid()
-    with doing(lambda: first):
-        thread.start()
-        try:
-            yield
-        finally:
-            if os.getpid() == process:  # a child that the program has forked has no such thread
-                done.set()
-                thread.join()
+    thread.start()
+    try:
+        yield
+    finally:
+        if os.getpid() == process:  # a child that the program has forked has no such thread
+            done.set()
+            thread.join()
 
 
 def _is_looked_at() -> bool:
@@ -109,3 +122,22 @@ class _LastRow:
 
     def _write(self, codes: str) -> None:
         os.write(self._terminal, codes.encode())
+
+
+class _NotebookLine:
+    """An output of the running cell. It is rewritten as the work goes on, and emptied after it."""
+
+    def __init__(self) -> None:
+        self._output: Any = None
+
+    def draw(self, text: str) -> None:
+        plain = {"text/plain": printable(text)}
+        if self._output:
+            self._output.update(plain, raw=True)
+        else:
+            display = importlib.import_module("IPython.display").display
+            self._output = display(plain, raw=True, display_id=True)
+
+    def close(self) -> None:
+        if self._output:
+            self._output.update({"text/plain": ""}, raw=True)

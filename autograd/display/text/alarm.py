@@ -7,10 +7,10 @@ import sys
 import time
 
 from autograd.analysis.runs.track import Track
-from autograd.capture.programs.script import NameClash
-from autograd.cli.progress import PATIENCE
+from autograd.analysis.runs.watcher import Watcher
 from autograd.diagnosis.runs.evidence import Evidence, RunFact
 from autograd.diagnosis.table import certain_already
+from autograd.display.progress import PATIENCE
 from autograd.display.text.findings import Findings, finding_from
 
 ENOUGH_STEPS = 5  # to see what a loop does with its gradients between one update and the next
@@ -19,8 +19,8 @@ ENOUGH_STEPS = 5  # to see what a loop does with its gradients between one updat
 class Alarm:
     """Call it before each step. It keeps quiet in a short run, whose report is about to come."""
 
-    def __init__(self, names: NameClash) -> None:
-        self._names = names  # our imports must not find a student's own `autograd`
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
         self._quiet_until = time.monotonic() + PATIENCE
         self._errors = sys.stderr  # the program may replace it
         self._looked_at: set[tuple[Track, bool]] = set()
@@ -33,7 +33,7 @@ class Alarm:
         self._looked_at.add(look)
         # This must not cost the user the run. The report at its end makes the same checks, and
         # says so if one of them fails.
-        with self._names.swapped(), contextlib.suppress(Exception):
+        with self._watcher.around(), contextlib.suppress(Exception):
             self._say(_certain(*look), len(track.losses) + 1)
 
     def _say(self, facts: list[RunFact], step: int) -> None:
@@ -41,7 +41,7 @@ class Alarm:
         by_place = {(each.kind, each.file, each.line): each for each in found}
         if new := Findings(each for place, each in by_place.items() if place not in self._said):
             self._said.update(by_place)
-            lead = f"stepgrad, at step {step}: this is already certain. Ctrl-C stops the run."
+            lead = f"stepgrad, at step {step}: this is already certain. You can stop the run."
             print(f"\n{lead}\n{new!r}\n", file=self._errors, flush=True)
 
 
