@@ -50,8 +50,16 @@ def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    places = [(page.parent / file if file else page, section) for file, section in links]
+    assert [file for file, _ in places if not file.exists()] == []
+    assert [(file, name) for file, name in places if name and name not in sections_of(file)] == []
+
+
+def sections_of(page):
+    """The names by which GitHub lets a link lead to each heading."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
 def test_the_manual_quotes_the_backward_loop_as_it_is():
