@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograd.capture.programs.classes import attempts_an_engine
 from autograd.capture.programs.pairs import framework_in, pairs_in
-from autograd.capture.programs.project import Project, import_statements, is_put_aside
+from autograd.capture.programs.project import Project, is_put_aside, packages_imported_by
 from autograd.capture.programs.submission import project_at
 
 MOST_PROGRAMS = 4  # of a folder's, that are run
@@ -39,12 +39,7 @@ class Work:
         """Its own, or one that is installed."""
         own = {part for file in self.files for part in file.with_suffix("").parts[-3:]}
         sources = list(map(self.project.source, self.files))
-        imported = {
-            (getattr(tree, "module", None) or alias.name).partition(".")[0]
-            for source in sources
-            for tree in import_statements(source)
-            for alias in tree.names
-        }
+        imported = {name for source in sources for name in packages_imported_by(source)}
         is_installed = not (imported - own).isdisjoint(_ENGINES)
         nodes = [node for each in sources for _, tree in each.statements for node in ast.walk(tree)]
         calls = (x for x in nodes if isinstance(x, ast.Call) and not x.args)

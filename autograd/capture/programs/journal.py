@@ -129,7 +129,7 @@ class Journal:
     def on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if getattr(self._paused, "now", False) or os.getpid() != self._process:
             return
-        if event == "open" and not arguments[2] & _WRITING:
+        if _only_reads(event, arguments):
             return
         with self._lock, self.paused():
             if event in _STARTS_A_PROCESS:
@@ -137,7 +137,7 @@ class Journal:
             elif event == "sqlite3.connect/handle":
                 self._databases += arguments if self._is_open else ()
             else:
-                for path in filter(self._is_guarded, _changed_by(event, arguments)):
+                for path in filter(self._is_guarded, paths_changed_by(event, arguments)):
                     if self._is_open:
                         self._writers.add(threading.current_thread())
                         self._note(path, _only_appends(event, arguments))
@@ -214,13 +214,17 @@ def _install_hook() -> None:
     sys.unraisablehook = report
 
 
+def _only_reads(event: str, arguments: tuple[Any, ...]) -> bool:
+    return event == "open" and not arguments[2] & _WRITING
+
+
 def paths_changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
-    """What an audit event that is one of CHANGES is about to change."""
-    return [] if event == "open" and not arguments[2] & _WRITING else _changed_by(event, arguments)
+    """The absolute paths that an audit event is about to change.
 
-
-def _changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
-    """The absolute paths. Writing goes through a link, while removing or renaming does not."""
+    Writing goes through a link, while removing or renaming does not.
+    """
+    if _only_reads(event, arguments):
+        return []
     names = [arguments[n] for n in _NAMES.get(event, [0])]
     paths = [Path(os.fsdecode(name)) for name in names if not isinstance(name, int)]
     if event not in _NAMES:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from autograd.capture.programs.project import packages_imported_by
 from autograd.capture.programs.statements import Source
 
 _BACKWARD = re.compile(r"(back_?wards?|back|bwd|back_?prop\w*|bprop)(_?(pass|prop\w*))?", re.I)
@@ -86,12 +87,7 @@ def framework_in(source: Source) -> str:
     To load data or to compare with it, a hand-written network may import one too.
     """
     nodes = [node for _, tree in source.statements for node in ast.walk(tree)]
-    modules = [
-        (getattr(node, "module", None) or alias.name).partition(".")[0]
-        for node in nodes
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        for alias in node.names
-    ]
+    modules = packages_imported_by(source)
     words = {getattr(node, "attr", None) or getattr(node, "id", None) for node in nodes}
     uses_it = not words.isdisjoint(_SIGNS_OF_USE.split())
     return next((OTHER_FRAMEWORKS[x] for x in modules if x in OTHER_FRAMEWORKS and uses_it), "")

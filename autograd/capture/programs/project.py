@@ -49,6 +49,15 @@ def import_statements(source: Source) -> list[ast.Import | ast.ImportFrom]:
     return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
+def packages_imported_by(source: Source) -> list[str]:
+    """`numpy` for `import numpy.linalg` and for `from numpy import dot`."""
+    return [
+        (getattr(tree, "module", None) or alias.name).partition(".")[0]
+        for tree in import_statements(source)
+        for alias in tree.names
+    ]
+
+
 class Project:
     """Each file is read once, when it is first needed. Only those under `top` can be imported."""
 

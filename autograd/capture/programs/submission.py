@@ -59,13 +59,12 @@ class _Candidate(NamedTuple):
     likelihood: Likelihood
 
 
-def find_engine(path: Path, wanted: str | None, in_file: Path | None = None) -> Found:
+def find_engine(project: Project, path: Path, in_file: Path | None = None) -> Found:
     """Load the engine that the student's program uses, or else the one `in_file`.
 
     This changes how imports work, so it needs its own process.
     """
-    path = path.resolve()
-    project = project_at(path, wanted)
+    wanted = project.wanted
     files, notes = ([in_file], []) if in_file else _files_to_search(project, path)
     candidates = [each for file in files for each in _candidates(project, file)]
     troubles = [_said(each) for file in files for each in _broken(project.source(file))]

@@ -70,7 +70,7 @@ def marks_of(path: Path, job: Job, allow: Callable[[float], None] = lambda _: No
         if job.only_by_hand:
             return unreadable(NOTHING_FOUND)
         in_file = Path(job.in_file) if job.in_file else None
-        cls, seeded, notes, rivals = find_engine(path, job.wanted, in_file)
+        cls, seeded, notes, rivals = find_engine(work.project, work.path, in_file)
         name, marks = cls.__name__, mark(cls, job.rubric, seeded=seeded)
         return dataclasses.replace(marks, notes=(*marks.notes, *notes), rivals=rivals)
     except SeveralEngines as error:

@@ -32,7 +32,7 @@ from autograd.diagnosis.rules.by_hand.suspects import Suspects
 from autograd.diagnosis.rules.by_hand.table import Table, Yours
 from autograd.diagnosis.rules.by_hand.weights import Weight, change_of
 from autograd.diagnosis.rules.by_hand.wording import fault_of, gradient_of, hint_for, line_words
-from autograd.diagnosis.rules.check.report import NOT_TRIED, RIGHT, Row
+from autograd.diagnosis.rules.check.report import HALF, NOT_TRIED, RIGHT, Row
 from autograd.diagnosis.rules.fault import Fault
 from autograd.origin import Position
 
@@ -40,7 +40,6 @@ MOST_INQUIRIES = 8  # into the wrong weights of one line. The others are taken t
 MOST_RIVALS = 3  # losses that fit equally badly, and are told apart by their right arrays
 MOST_FOR_HELPERS = 5_000_000  # numbers in a step, for more steps to help in matching single ones
 MASK = 2  # different numbers in an array, at most
-HALF = 0.5  # the mark of a weight's gradient that is wrong only because an earlier array is
 
 
 class CannotTell(Exception):

@@ -24,6 +24,7 @@ from autograd.diagnosis.rules.check.examination import Examination
 from autograd.diagnosis.rules.check.hints import hint
 from autograd.diagnosis.rules.check.report import (
     BACKWARD_ROW,
+    HALF,
     NOT_TRIED,
     RIGHT,
     UNTRIED,
@@ -36,7 +37,6 @@ from autograd.diagnosis.rules.fault import Fault
 from autograd.diagnosis.rules.probe import clipping_note
 
 BACKWARD = "backward"
-HALF = 0.5  # the mark of a row that is partly right, as a right value with a wrong derivative is
 
 
 def mark(cls: type, rubric: Rubric, dialect: Dialect | None = None, seeded: bool = False) -> Marks:

@@ -9,6 +9,7 @@ from autograd.diagnosis.rules.fault import Fault
 
 RIGHT, UNTRIED = "right", "–"
 NOT_TRIED = "not tried"  # for what the class has, but check could not try
+HALF = 0.5  # the mark of a row that is partly right, as a right value with a wrong derivative is
 BACKWARD_ROW = "backward()"
 ENGINE, SCRIPT, PAIRS = "engine", "script", "pairs"  # the forms that work can have
 

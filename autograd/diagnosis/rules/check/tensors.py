@@ -19,7 +19,7 @@ from autograd.diagnosis.rules.by_hand.comparing import Difference, Precision, di
 from autograd.diagnosis.rules.by_hand.wording import fault_of, hint_for
 from autograd.diagnosis.rules.check.catalogue import Operation
 from autograd.diagnosis.rules.check.hints import hint
-from autograd.diagnosis.rules.check.report import RIGHT, UNTRIED, Row
+from autograd.diagnosis.rules.check.report import HALF, RIGHT, UNTRIED, Row
 from autograd.diagnosis.rules.check.tensor_cases import (
     NAMES,
     PLAIN,
@@ -34,7 +34,6 @@ from autograd.origin import Position
 
 # A nudge, and how far off its slope may be, by the number of bytes in the engine's floats.
 _NUDGING = {8: (1e-6, 1e-6), 4: (1e-2, 5e-3)}
-HALF = 0.5  # the mark for a right value with a wrong gradient
 
 
 def is_for_arrays(reader: Reader, working: Sequence[Operation]) -> bool:
