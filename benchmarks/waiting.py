@@ -40,12 +40,12 @@ jax.block_until_ready(step(weights))
 """
 
 
-def process(folder, source, *command):
+def process(folder, source, *command, check=True):
     """The time of a whole process that runs this program, or gives it to a command."""
     (file := Path(folder, "program.py")).write_text(source)
     words = [sys.executable, *(["-m", "autograd", *command] if command else []), file]
     options = {"cwd": folder, "env": os.environ | ONE_THREAD, "capture_output": True}
-    return seconds(lambda: subprocess.run(words, check=True, **options), 1)
+    return seconds(lambda: subprocess.run(words, check=check, **options), 1)
 
 
 def main():
@@ -55,6 +55,12 @@ def main():
         rows = [
             ("`view` on micrograd", process(folder, MICROGRAD, "view", "-o", "a.html"), plain, 4),
             ("`diagnose` on micrograd", process(folder, MICROGRAD, "diagnose"), plain, 3),
+            (  # there is no third call, so this records the program and examines nothing
+                "recording alone",
+                process(folder, MICROGRAD, "diagnose", "--call", "3", check=False),
+                plain,
+                None,
+            ),
             (
                 "our own page, 1,000 samples",
                 seconds(lambda: view(loss).save(Path(folder, "b.html")), 1),
@@ -71,7 +77,7 @@ def main():
     table(
         ["the wait for", "ours", "peer", "ratio", "target"],
         [
-            [name, duration(a), duration(b), f"{a / b:.1f}×", f"{most}×"]
+            [name, duration(a), duration(b), f"{a / b:.1f}×", f"{most}×" if most else ""]
             for name, a, b, most in rows
         ],
     )

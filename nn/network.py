@@ -46,7 +46,7 @@ class Neuron(Module):
         self.activation = _checked(activation or ("relu" if nonlin else "linear"))
         uniform = (_generator(seed) or random).uniform
         r = _radius(init, nin, _nout)
-        self.w: list[Value] = all_made_here(lambda: [Value(uniform(-r, r)) for _ in range(nin)])
+        self.w = _weights(nin, uniform, r)
         self.b = Value(0.0 if isinstance(init, str) else uniform(-r, r))
 
     def __call__(self, x: Any) -> Value:
@@ -162,7 +162,7 @@ class Embedding(Module):
         _check_size(count, "rows")
         _check_size(size, "weights in a row")
         uniform, r = (_generator(seed) or random).uniform, _radius(init, count, size)
-        self.rows = [[Value(uniform(-r, r)) for _ in range(size)] for _ in range(count)]
+        self.rows = [_weights(size, uniform, r) for _ in range(count)]
 
     def __call__(self, index: Any) -> list[Any]:
         if is_sequence(index):
@@ -201,6 +201,10 @@ def _number(item: Any) -> Value:
             "nn.predict(model, X)"
         )
     return literal(item)
+
+
+def _weights(count: int, uniform: Callable[[float, float], float], r: float) -> list[Value]:
+    return all_made_here(lambda: [Value(uniform(-r, r)) for _ in range(count)])
 
 
 def _generator(seed: Seed) -> random.Random | None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 import time
 from typing import Any
+
+from autograd.support.notebooks import CellOutput, in_a_notebook
 
 PATIENCE = 1.5  # seconds before a run counts as long
 
@@ -14,12 +15,12 @@ class Progress:
     """`wanted=None` shows it on long runs in a terminal or a notebook."""
 
     def __init__(self, epochs: int, wanted: bool | None) -> None:
-        watched = "ipykernel" in sys.modules or sys.stderr.isatty()
+        watched = in_a_notebook() or sys.stderr.isatty()
         self._on = watched if wanted is None else wanted
         self._due = time.monotonic() + (0 if wanted else PATIENCE)
         self._epochs = epochs
         self._bar: Any = None
-        self._output: Any = None  # in a notebook
+        self._output = CellOutput()
 
     def update(self, losses: list[float]) -> None:
         if self._on and time.monotonic() >= self._due:
@@ -39,12 +40,7 @@ class Progress:
             bar.refresh()
             return
         # Rich's own live display would need ipywidgets.
-        display = importlib.import_module("IPython.display").display
-        table = bar.make_tasks_table(bar.tasks)
-        if self._output:
-            self._output.update(table)
-        else:
-            self._output = display(table, display_id=True)
+        self._output.show(bar.make_tasks_table(bar.tasks))
 
 
 def _new_bar(epochs: int) -> Any:

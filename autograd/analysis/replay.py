@@ -63,10 +63,6 @@ class Replay:
     def loss(self, leaves: Mapping[int, float]) -> float:
         return self.evaluate(leaves).values[-1]
 
-    def loss_and_gradient(self, leaves: Mapping[int, float]) -> tuple[float, dict[int, float]]:
-        found = self.evaluate(leaves)
-        return found.values[-1], {i: found.gradients[self.slots[i]] for i in leaves}
-
     def graph(self, leaves: Mapping[int, float]) -> Graph:
         """The whole pass, for the tools that read a graph."""
         found, old = self.evaluate(leaves), self._graph

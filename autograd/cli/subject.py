@@ -28,20 +28,21 @@ from autograd.diagnosis.passes import engine
 from autograd.display import progress
 from autograd.display.text.steps import engine_notice
 from autograd.support.collecting import with_fewer_full_collections, without_collecting
+from autograd.support.files import SOURCE_SUFFIXES
 
 
 @dataclass(frozen=True)
 class Subject:
     graph: Graph
-    named: dict[str, Any] | None  # a formula's variables. A script's are named only if needed
+    of_the_formula: dict[str, Any] | None  # its variables. None for a script
     script: Script | None = None
     notice: Sequence[str] = ()  # about the engine, if the graph is no longer that engine's own
 
     @cached_property
     def variables(self) -> dict[str, Any]:
         """The leaves to report on, by name."""
-        if self.named is not None:
-            return self.named
+        if self.of_the_formula is not None:
+            return self.of_the_formula
         leaves = sorted(self.graph.leaves, key=self.graph.born.__getitem__)
         return {self.graph.keys[i]: self.graph.nodes[i] for i in leaves}
 
@@ -89,7 +90,7 @@ Action = Callable[[Subject, Namespace], Output]
 
 def apply_to_subject(action: Action, arguments: Namespace) -> int:
     text = arguments.subject.strip()
-    if text.lower().endswith((".py", ".ipynb")):
+    if text.lower().endswith(SOURCE_SUFFIXES):
         on_script, values = (
             _OnScript(Path(text), action, arguments),
             map(str.strip, arguments.values),

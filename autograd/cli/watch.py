@@ -21,6 +21,7 @@ from autograd.display.text.findings import Findings
 from autograd.display.text.terminal import show
 from autograd.display.text.watch import Run, faults_that_stopped, reporting_on
 from autograd.origin import is_library, is_third_party
+from autograd.support.files import SOURCE_SUFFIXES
 
 
 class _Watched(NamedTuple):
@@ -72,7 +73,7 @@ def watch(arguments: Namespace) -> int:
 
 
 def _is_a_program(path: str | Path) -> bool:
-    return Path(path).suffix.lower() in (".py", ".ipynb")
+    return Path(path).suffix.lower() in SOURCE_SUFFIXES
 
 
 def _watch_one(script: Script, arguments: Namespace) -> _Watched:

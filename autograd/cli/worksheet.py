@@ -19,14 +19,14 @@ from autograd.cli.subject import Subject
 from autograd.display.paper.sheet import Sheets, document, numbers_of
 from autograd.display.text.steps import paragraph
 from autograd.display.text.terminal import show
-from autograd.support.files import write_files
+from autograd.support.files import SOURCE_SUFFIXES, write_files
 
 MOST_STUDENTS = 1000
 
 
 def worksheet(arguments: Namespace) -> int:
     """write a different worksheet for each student, with the keys and a table of answers"""
-    if arguments.formula.strip().lower().endswith((".py", ".ipynb")):
+    if arguments.formula.strip().lower().endswith(SOURCE_SUFFIXES):
         raise ValueError('a worksheet takes a formula, such as "tanh(w*x + b)", and not a script')
     students, remarks = _students(arguments.students.strip(), arguments.names.strip())
     formula = read_formula(arguments.formula.strip(), arguments.values, ranges=True)

@@ -174,11 +174,10 @@ class Schedule:
 
     def _levels(self) -> list[list[tuple[int, Instruction]]]:
         """The instructions by depth, so that each level reads only the levels before it."""
-        depths = [0] * len(self.varies)
+        depths = self.tape.depths
         levels = defaultdict(list)
         for slot, instruction in self.tape.numbered():
             if instruction.operands and slot not in self._absorbed:
-                depths[slot] = 1 + max([depths[operand] for operand in instruction.operands])
                 levels[depths[slot]].append((slot, instruction))
         return [levels[depth] for depth in sorted(levels)]
 

@@ -39,7 +39,7 @@ class Tape(Shape):
         depths = [0] * self.given
         depth_of = depths.__getitem__
         for _, operands, _ in self.instructions:
-            depths.append(1 + max(map(depth_of, operands)) if operands else 1)
+            depths.append(1 + max(map(depth_of, operands)) if operands else 0)
         return depths
 
     def uses(self) -> list[int]:

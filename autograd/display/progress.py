@@ -7,19 +7,17 @@ even half a line or a progress bar of its own, appears above it as it would with
 from __future__ import annotations
 
 import contextlib
-import importlib
 import os
 import stat
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from rich.cells import set_cell_size
 
 from autograd.analysis.formatting import number, printable
+from autograd.support.notebooks import CellOutput, in_a_notebook
 
 PATIENCE = 2.0  # seconds. Work that is quicker than this shows nothing
 _BETWEEN_DRAWINGS = 0.25
@@ -63,9 +61,9 @@ def shown(what: str | Callable[[], str]) -> Iterator[None]:
 
 
 def _place() -> _LastRow | _NotebookLine | None:
-    return (
-        _NotebookLine() if "ipykernel" in sys.modules else _LastRow() if _is_looked_at() else None
-    )
+    if in_a_notebook():
+        return _NotebookLine()
+    return _LastRow() if _is_looked_at() else None
 
 
 @contextlib.contextmanager
@@ -81,11 +79,14 @@ def _drawing(place: _LastRow | _NotebookLine) -> Iterator[None]:
                 done.wait(_BETWEEN_DRAWINGS)
 
     thread, process = threading.Thread(target=keep_drawing, daemon=True), os.getpid()
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:  # Python in a browser has no threads, so there the work goes on unseen
+        place.close()
     try:
         yield
     finally:
-        if os.getpid() == process:  # a child that the program has forked has no such thread
+        if os.getpid() == process and thread.is_alive():  # a forked child has no such thread
             done.set()
             thread.join()
 
@@ -128,16 +129,11 @@ class _NotebookLine:
     """An output of the running cell. It is rewritten as the work goes on, and emptied after it."""
 
     def __init__(self) -> None:
-        self._output: Any = None
+        self._output = CellOutput()
 
     def draw(self, text: str) -> None:
-        plain = {"text/plain": printable(text)}
-        if self._output:
-            self._output.update(plain, raw=True)
-        else:
-            display = importlib.import_module("IPython.display").display
-            self._output = display(plain, raw=True, display_id=True)
+        self._output.show({"text/plain": printable(text)}, raw=True)
 
     def close(self) -> None:
-        if self._output:
-            self._output.update({"text/plain": ""}, raw=True)
+        if self._output.is_shown:
+            self.draw("")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from autograd.interop.floats import real
 from autograd.ops import LEAF
 from autograd.origin import place_of
+from autograd.support.objects import closure_values
 
 
 def require_rules(order: Sequence[Any]) -> None:
@@ -65,18 +65,16 @@ def handed_back(node: Any, upstream: float) -> tuple[float, ...]:
     return tuple(found.pop(operand, 0.0) for operand in node.operands)
 
 
-def probe(
-    node: Any, operands: Sequence[Any], upstream: float = 1.0, start: float = 0.0
-) -> list[float]:
+def probe(node: Any, operands: Sequence[Any], upstream: float) -> list[float]:
     """What `node._backward()` leaves in each operand's `.grad`. Every `.grad` is put back.
 
-    This works on any micrograd-style node. With the defaults it gives the local derivatives.
+    This works on any micrograd-style node. An `upstream` of 1 gives the local derivatives.
     """
     touched = [node, *operands, *captured_nodes(node._backward)]
     before = [each.grad for each in touched]
     try:
         for operand in operands:
-            operand.grad = start
+            operand.grad = 0.0
         node.grad = upstream
         node._backward()
         return [real(operand.grad) for operand in operands]
@@ -89,9 +87,4 @@ def probe(
 
 def captured_nodes(closure: object) -> list[Any]:
     """The nodes that a closure can write to, whether or not they were declared as operands."""
-    nodes = []
-    for cell in getattr(closure, "__closure__", None) or ():
-        with contextlib.suppress(ValueError):  # a variable that was never assigned
-            if hasattr(cell.cell_contents, "_prev") and not isinstance(cell.cell_contents, type):
-                nodes.append(cell.cell_contents)
-    return nodes
+    return [x for x in closure_values(closure) if hasattr(x, "_prev") and not isinstance(x, type)]

@@ -44,6 +44,17 @@ def items_of(thing: Any) -> Iterable[tuple[Any, Any]]:
     return enumerate(thing) if is_array and thing.ndim and thing.dtype.kind == "O" else ()
 
 
+def closure_values(function: object) -> list[Any]:
+    """The values of a closure's variables, with None for one that was never assigned."""
+    values = []
+    for cell in getattr(function, "__closure__", None) or ():
+        try:
+            values.append(cell.cell_contents)
+        except ValueError:
+            values.append(None)
+    return values
+
+
 def walk(start: object, inside: Callable[[Any], Iterable[Any]], most: int) -> Iterator[Any]:
     """`start`, then what `inside` finds in it, and so on: each once, and at most so many."""
     queue, seen = [start], {id(start)}

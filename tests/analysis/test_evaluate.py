@@ -12,6 +12,11 @@ from autograd.analysis.steps import backward_pass
 from autograd.cli.formula.reader import read_formula
 
 
+def loss_and_gradient(graph, leaves):
+    found = (replay := Replay(graph)).evaluate(leaves)
+    return found.values[-1], {i: found.gradients[replay.slots[i]] for i in leaves}
+
+
 @pytest.mark.parametrize(
     ("f", "slope"),
     [(lambda x: sqrt(relu(x)) + x * x, -2), (lambda x: where(x, sqrt(x), 3 * x), 3)],
@@ -19,7 +24,7 @@ from autograd.cli.formula.reader import read_formula
 def test_a_closed_gate_passes_nothing_on_and_no_node_changes(f, slope):
     root = f(x := Value(4.0))
     before = root.data
-    assert Replay(Graph(root)).loss_and_gradient({0: -1.0})[1] == {0: slope}
+    assert loss_and_gradient(Graph(root), {0: -1.0})[1] == {0: slope}
     assert (x.data, x.grad, root.data) == (4, 0, before)
 
 
@@ -35,7 +40,7 @@ def test_values_and_gradients_are_those_of_a_fresh_pass(formula):
     leaves = {i: numbers[graph.names[i]] for i in graph.leaves}
     expected = {i: fresh.variables[graph.names[i]].grad for i in leaves}
 
-    loss, gradients = Replay(graph).loss_and_gradient(leaves)
+    loss, gradients = loss_and_gradient(graph, leaves)
     assert repr(loss) == repr(fresh.root.data)
     assert gradients == pytest.approx(expected, nan_ok=True)
     again = backward_pass(Replay(graph).graph(leaves))

@@ -361,3 +361,19 @@ def test_a_maximum_of_ones_own_is_not_taken_for_a_wrong_subtraction_of_zero():
     Node.__sub__ = lambda a, b: a + b * -1
     a, zero = Node(0.7), Node(0.0)
     assert problems(Node(a.data, (a, zero), (1.0, 0.0)) * a) == []
+
+
+def test_a_root_that_is_marked_as_a_constant_keeps_its_graph():
+    class Flagged:
+        def __init__(self, data, operands=(), slopes=(), requires_grad=True):
+            self.data, self.grad, self.operands, self.slopes = data, 0.0, operands, slopes
+            self.requires_grad = requires_grad
+
+        def __mul__(self, other):
+            other = other if isinstance(other, Flagged) else Flagged(other, requires_grad=False)
+            return Flagged(self.data * other.data, (self, other), (other.data, self.data))
+
+    x = Flagged(2.0)
+    root = x * Flagged(3.0) * 5
+    root.requires_grad = False
+    assert explain(root, x).grad == 15

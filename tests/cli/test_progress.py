@@ -13,7 +13,7 @@ import pyte
 import pytest
 from styles import LECTURE
 
-from autograd import Value, watch
+from autograd import Value, diagnose, watch
 from autograd.cli.main import main
 from autograd.display import progress
 from autograd.display.text import alarm
@@ -140,7 +140,7 @@ def test_a_notebook_gets_one_line_that_is_rewritten_and_then_emptied(monkeypatch
         outputs.append(texts := [bundle["text/plain"]])
         return SimpleNamespace(update=update)
 
-    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None))
     monkeypatch.setattr("IPython.display.display", display)
     monkeypatch.setattr(progress, "PATIENCE", 0)
     with watch():
@@ -148,6 +148,15 @@ def test_a_notebook_gets_one_line_that_is_rewritten_and_then_emptied(monkeypatch
         assert has_the_loss.wait(60)
     (texts,) = outputs
     assert texts[-1] == ""
+
+
+def test_the_tools_work_in_a_notebook_that_has_no_threads(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None))
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert [finding.kind for finding in diagnose(Value(-1.0).log())] == ["nan"]
 
 
 def test_a_watch_in_python_raises_the_alarm_too(capsys, monkeypatch):

@@ -48,9 +48,10 @@ def _shifts(graph: Wiring) -> set[int]:
 
     They add one plain number to several sums, of which the largest then is 0. That is no bias.
     """
+    if not any(node.op is ops.EXP for node in graph.values):
+        return set()
     by_number = defaultdict(list)
-    has_exp = any(node.op is ops.EXP for node in graph.values)
-    for i, node in enumerate(graph.values if has_exp else ()):
+    for i, node in enumerate(graph.values):
         if node.op is ops.ADD and _goes_into_exp(graph, i):
             for constant in filter(graph.is_constant, node.operands):
                 by_number[constant.data].append(i)

@@ -17,11 +17,11 @@ from typing import Any
 from unittest import mock
 
 from autograd.capture.by_hand.rewriting import RECORDER, rewritten
-from autograd.capture.engines.fields import closure_values, codes_in
+from autograd.capture.engines.fields import codes_in
 from autograd.capture.engines.lines import is_theirs
 from autograd.capture.programs.notebook import source_lines
 from autograd.capture.programs.statements import Rewrite
-from autograd.support.objects import attributes_of
+from autograd.support.objects import attributes_of, closure_values
 
 
 def is_the_users(file: str) -> bool:

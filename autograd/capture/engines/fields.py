@@ -17,7 +17,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from autograd.interop.floats import is_number
-from autograd.support.objects import attributes_of, items_of, own_dict, slots_of
+from autograd.support.objects import attributes_of, closure_values, items_of, own_dict, slots_of
 
 CONTAINERS = (list, set, dict, deque)
 COLLECTIONS = (list, tuple, set, frozenset, deque)
@@ -81,17 +81,6 @@ def captured(
     items = [item for each in held for item in contents(each, is_node)]
     inner = [each for each in items if isinstance(each, FunctionType) and depth]
     return items + [item for each in inner for item in captured(each, is_node, depth - 1, longest)]
-
-
-def closure_values(function: object) -> list[Any]:
-    """The values of a closure's variables, with None for one that was never assigned."""
-    values = []
-    for cell in getattr(function, "__closure__", None) or ():
-        try:
-            values.append(cell.cell_contents)
-        except ValueError:
-            values.append(None)
-    return values
 
 
 def methods_of(cls: type) -> dict[str, FunctionType]:

@@ -18,7 +18,7 @@ from autograd.capture.engines.discovery import OURS, reader_for
 from autograd.capture.engines.fields import as_number, put, undisturbed
 from autograd.capture.engines.gates import read_gates
 from autograd.capture.engines.observing import Observation, Observer, run_rule
-from autograd.capture.engines.plain_steps import PlainSteps
+from autograd.capture.engines.plain_rules import PlainRules
 from autograd.capture.engines.reader import Node, NoNumber, Reader
 from autograd.capture.engines.recognition import Reading, named
 from autograd.capture.engines.rewinding import Changes, holding, old_numbers
@@ -127,7 +127,7 @@ def _of_their_graph(
     if origins is not None:
         return _Builder(reader, origins, limit=limit).build(root)
     if limit:  # a graph that is too large is refused before the slow searches below
-        _Builder(reader, None, limit=limit).twins_behind(root)
+        _Builder(reader, None, limit=limit).twins_from_the_root(root)
     nodes = reader.behind(root)
     held = Variables().holding(reader.family, nodes, root)
     changes = old_numbers(reader, list(nodes.values()), held) if reader.grad(root) else ()
@@ -148,8 +148,17 @@ def _first_without_a_number(reader: Reader, root: Node, origins: Origins) -> NoN
     return None
 
 
+class _Met(NamedTuple):
+    """A node that has its twin, but is not yet connected."""
+
+    node: Node
+    twin: Value
+    operands: Sequence[Node]
+    twins: list[Value]  # of the operands, once they have been met too
+
+
 class _Builder:
-    """It first makes a twin for every node, and then connects each to its operands."""
+    """Builds a mirror in two rounds: a twin for every node, and then each twin's edges."""
 
     def __init__(
         self,
@@ -163,8 +172,7 @@ class _Builder:
         self.twins: dict[int, Value] = {}  # by the node's `id`
         self.originals: dict[Value, Node] = {}
         self.origin_of: dict[Value, Origin] = {}
-        # Each node that is no literal, with its twin, its operands and their twins.
-        self.met: list[tuple[Node, Value, Sequence[Node], list[Value]]] = []
+        self.met: list[_Met] = []
         self.explored = 0  # so many of those have twins for their operands
         self.observed: list[Observation] = []
         self.undeclared: list[tuple[Node, Node]] = []
@@ -175,12 +183,10 @@ class _Builder:
         reader = self.reader
         used_up = not reader.repeatable and bool(reader.grad(root))
         self.observer = Observer(reader, runs_rules=not used_up)
-        self.plain_steps = None if used_up else PlainSteps(reader)
+        self.plain_rules = None if used_up else PlainRules(reader)
         if reader.tape and reader.looks_up and not reader.tape.entries() and reader.grad(root):
             raise ValueError("this engine has cleared its tape. Use this tool before backward()")
-        top = self.failed(root) if isinstance(root, Failure) else self.twins_behind(root)
-        if top.op is ops.LITERAL:
-            top.op = ops.LEAF
+        top = self.failed(root) if isinstance(root, Failure) else self.twins_from_the_root(root)
         for each in self.met:  # which grows if a rule has operands that its node does not list
             self.connect(*each)
         originals = self.originals
@@ -215,12 +221,20 @@ class _Builder:
         ]
         return found + [(originals[v], at.in_place) for v, at in origin_of.items() if at.in_place]
 
+    def twins_from_the_root(self, root: Node) -> Value:
+        """The root is differentiated even if the engine has marked it as a constant."""
+        if (top := self.twin(root)).op is ops.LITERAL:
+            top.op = ops.LEAF
+        return self.twins_behind(root)
+
     def twins_behind(self, node: Node) -> Value:
         """The node's twin. All nodes behind it get theirs too, unless they pass the limit."""
         twin, edges = self.twin(node), 0
         while self.explored < len(self.met):
-            _, _, operands, twins = self.met[self.explored]
+            _, user, operands, twins = self.met[self.explored]
             self.explored += 1
+            if user.op is ops.LITERAL:
+                continue
             for operand in operands:
                 twins.append(each := self.twin(operand))
                 edges += each.op is not ops.LITERAL
@@ -239,8 +253,7 @@ class _Builder:
             operands = self.reader.operands(node)
             twin = self.new_twin(node, key, is_leaf=not operands)
         self.twins[key], self.originals[twin] = twin, node
-        if twin.op is not ops.LITERAL:
-            self.met.append((node, twin, operands, []))
+        self.met.append(_Met(node, twin, operands, []))
         return twin
 
     def new_twin(self, node: Node, key: int, is_leaf: bool) -> Value:
@@ -267,7 +280,7 @@ class _Builder:
             return
         if twin.op is ops.LITERAL:
             return
-        passed = self.plain_steps.passed(node, operands) if self.plain_steps else None
+        passed = self.plain_rules.passed(node, operands) if self.plain_rules else None
         if passed is None and (hidden := self.hidden_operands(node, operands)):
             operands, twins = [*operands, *hidden], [*twins, *map(self.twins_behind, hidden)]
         if not operands:

@@ -10,10 +10,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import astuple
 from typing import NamedTuple
 
-from autograd.capture.engines.fields import as_number, closure_values
+from autograd.capture.engines.fields import as_number
 from autograd.capture.engines.reader import Node, Reader
 from autograd.engine import Value
 from autograd.origin import instruction_of, position_of
+from autograd.support.objects import closure_values
 
 
 class Outline(NamedTuple):

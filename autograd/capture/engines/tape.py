@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-from autograd.capture.engines.fields import captured, closure_values, contents
+from autograd.capture.engines.fields import captured, contents
+from autograd.support.objects import closure_values
 
 IsNode = Callable[[Any], bool]
 

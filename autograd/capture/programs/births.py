@@ -46,8 +46,8 @@ class Births:
     def __init__(self) -> None:
         self.count = 0
         self.methods: set[CodeType] = set()  # of the classes that may be classes of nodes
-        self._operation: FrameType | None = None  # the latest, and the number of its first node
-        self._first_of_operation = 0
+        self._operation: FrameType | None = None  # the call that made the latest node
+        self._first_of_operation = 0  # the number of the first node that it made
         self._searched = _Searched()
 
     def note_methods_of(self, cls: type) -> None:
@@ -92,7 +92,7 @@ class Births:
     def _users_call(self, caller: FrameType, cls: type) -> tuple[CodeType, int] | None:
         """The instruction of the user's own that led here. None if `caller` is theirs itself."""
         frame, searched = caller, self._searched
-        while (back := frame.f_back) and _is_library_of(cls.__module__, module_of(frame)):
+        while (back := frame.f_back) and _is_library_of(cls.__module__, module_name(frame)):
             if frame is searched.frame and cls is searched.cls:
                 return searched.users_call
             frame = back
@@ -111,7 +111,7 @@ def _is_library_of(engine: str, module: str) -> bool:
     return is_third_party(module) or (bool(dot) and module.startswith(f"{package}."))
 
 
-def module_of(frame: FrameType) -> str:
+def module_name(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
 
 

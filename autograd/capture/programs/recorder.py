@@ -20,15 +20,16 @@ from typing import Any, NoReturn
 from autograd.capture.engines.derivatives import LIKE_BACKWARD
 from autograd.capture.engines.dialect import Unreadable
 from autograd.capture.engines.discovery import ARITHMETIC, reader_for
-from autograd.capture.engines.fields import as_number, closure_values, methods_of
+from autograd.capture.engines.fields import as_number, methods_of
 from autograd.capture.engines.lines import is_theirs
 from autograd.capture.engines.reader import Node, Reader, required
 from autograd.capture.engines.recognition import named
 from autograd.capture.programs import hooks
-from autograd.capture.programs.births import Births, Origin, Origins, first_argument, module_of
+from autograd.capture.programs.births import Births, Origin, Origins, first_argument, module_name
 from autograd.capture.programs.notebook import source_lines
 from autograd.engine import Value
 from autograd.origin import Position, is_library, is_third_party, position
+from autograd.support.objects import closure_values
 
 IN_PLACE = ("__iadd__", "__isub__", "__imul__", "__itruediv__")
 
@@ -211,7 +212,7 @@ class Recorder:
         """What to do whenever this code runs. It is worked out once, from its first call."""
         code = frame.f_code
         if code.co_name == "__init__":
-            is_known = _is_ours(frame) or module_of(frame) in sys.stdlib_module_names
+            is_known = _is_ours(frame) or module_name(frame) in sys.stdlib_module_names
             if is_known or not code.co_argcount:
                 return None
             return functools.partial(self._birth, code, code.co_varnames[0])
@@ -456,7 +457,9 @@ def _may_be_nodes(cls: type, init: CodeType) -> bool:
 def _is_ours(frame: FrameType) -> bool:
     """Whether stepgrad is running there. A student's package may be called autograd too."""
     file = frame.f_code.co_filename
-    return is_library[module_of(frame)] and (not is_theirs(file) or module_of(frame)[:3] == "nn.")
+    return is_library[module_name(frame)] and (
+        not is_theirs(file) or module_name(frame)[:3] == "nn."
+    )
 
 
 def _arguments(frame: FrameType) -> list[Any]:

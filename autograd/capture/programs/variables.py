@@ -194,10 +194,6 @@ def _may_be_a_model(cls: type) -> bool:
     return cls is SimpleNamespace or _defines(cls, "parameters") or not library
 
 
-def _holds_objects(array: Any) -> bool:
-    return bool(array.dtype.kind == "O" and array.ndim)
-
-
 @functools.lru_cache(maxsize=256)
 def _assignments(source: str, file: str) -> dict[str, list[tuple[Position, str]]]:
     """Where each name gets a value, in order, and in which function."""

@@ -86,8 +86,8 @@ def is_penalty(graph: Graph, i: int) -> bool:
     """Whether node `i` is w², |w| or Σw², which would hide what the loss itself sends to w."""
     node = graph.values[i]
     op, operands = node.op, node.operands
-    if op in (ops.MUL, ops.DOT):  # the first factors of its first product are compared
-        is_even = len(operands) > 1 and operands[0] is operands[len(operands) // 2]
+    if op in (ops.MUL, ops.DOT):  # its first product is that of a node with itself
+        is_a_size = len(operands) > 1 and operands[0] is operands[len(operands) // 2]
     else:
-        is_even = op in (ops.POW, ops.ABS)
-    return is_even and not operands[0].operands
+        is_a_size = op in (ops.POW, ops.ABS)
+    return is_a_size and not operands[0].operands

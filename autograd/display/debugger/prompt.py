@@ -28,6 +28,7 @@ from autograd.display.text.explanation import Explanation
 from autograd.display.text.findings import findings_in
 from autograd.display.text.steps import chain_rule, engine_notice, forward_start, source_line
 from autograd.display.text.terminal import show
+from autograd.support.notebooks import in_a_notebook
 
 MOST_SHOWN = 12
 
@@ -70,7 +71,7 @@ class Debugger(cmd.Cmd):
         if line == "EOF":
             print()
             return "quit"
-        if not (sys.stdin.isatty() or "ipykernel" in sys.modules):
+        if not (sys.stdin.isatty() or in_a_notebook()):
             print(printable(line))  # nothing else echoes piped input
         return line
 

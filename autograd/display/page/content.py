@@ -191,7 +191,7 @@ def _columns(
     }
     nodes = {name: packed(column, period) for name, column in columns.items()}
     number = graph.number
-    slots = [number.get(v) or slot(v) for node in graph.values for v in node.operands]
+    slots = [number[v] if v in number else slot(v) for node in graph.values for v in node.operands]
     by_operand = [part for part, node in zip(parts, graph.values) for _ in node.operands]
     return nodes, packed(slots, period_of(by_operand)), period
 

@@ -15,7 +15,7 @@ from autograd.analysis.steps import BackwardPass
 from autograd.display.palette import LIGHT
 from autograd.display.picture.arrangement import blank_drawing
 from autograd.display.picture.layout import Drawing
-from autograd.display.picture.rendering import Shown, colour, font
+from autograd.display.picture.rendering import Shown, colour, font, shade
 
 MOST_NUMBERS = 6  # rows, or columns. A grid with more is a heat map
 MOST_CELLS = 24  # along each side of a heat map. A cell then shows the largest of its entries
@@ -108,10 +108,4 @@ def _heat_map(rows: Numbers) -> list[list[str]]:
     largest = np.abs(rows[np.isfinite(rows)]).max(initial=0.0) or 1.0
     room = f'fixedsize="true" width="{side}" height="{side}"'
     peaks = ([float(each.flat[np.abs(each).argmax()]) for each in band] for band in blocks)
-    return [[f'<td {room} bgcolor="{_tint(x, largest)}"></td>' for x in band] for band in peaks]
-
-
-def _tint(x: float, largest: float) -> str:
-    share = abs(x) / largest if math.isfinite(x) else 1.0
-    channels = (round(255 - share * (255 - each)) for each in bytes.fromhex(colour(x)[1:]))
-    return f"#{bytes(channels).hex()}"
+    return [[f'<td {room} bgcolor="{shade(x, largest)}"></td>' for x in band] for band in peaks]

@@ -17,7 +17,7 @@ from autograd.display.picture.columns import Column, columns_of, input_names
 from autograd.display.picture.layout import Drawing
 from autograd.display.picture.outputs import Softmax, own_loss, softmax_of
 from autograd.display.picture.plan import BAR, Plan, narrow_plan, wide_plan
-from autograd.display.picture.rendering import Shown, colour, font, has_rules
+from autograd.display.picture.rendering import Shown, colour, font, has_rules, shade
 
 MOST_CELLS = 64  # along each side of a heat map. A cell then shows the largest of its weights
 LEAST_PITCH = 22  # between neurons that have a line of text beside them
@@ -223,7 +223,7 @@ def _inputs(drawing: _Canvas, graph: Graph, network: Network, column: Column) ->
                 column.x, y, _rows(rows), 2 * column.half, 56, LIGHT.leaf, style="rounded,filled"
             )
         else:
-            _dot(drawing, column, y, _shade(x, _largest(numbers)), LIGHT.line)
+            _dot(drawing, column, y, shade(x, _largest(numbers)), LIGHT.line)
 
 
 def _neuron(
@@ -244,7 +244,7 @@ def _neuron(
     mark = _mark(graph, neuron) if known else ""
     outline = LIGHT.broken if mark else LIGHT.spotlight if lit else LIGHT.line
     if column.style != "numbers":
-        fill = _shade(math.tanh(out) if p is None else p, 1) if known else LIGHT.paper
+        fill = shade(math.tanh(out) if p is None else p, 1) if known else LIGHT.paper
         _dot(drawing, column, y, fill, outline)
         return
     narrow, small, large = drawing.plan.narrow, drawing.legible(15), drawing.legible(16)
@@ -307,7 +307,7 @@ def _weights(drawing: _Canvas, graph: Graph, layer: list[Neuron], n: int) -> Non
         for k, (w, from_y) in enumerate(zip(row, left.ys)):
             start, share = (from_x, from_y), min(1, magnitude(w) / largest)
             if not right.ports:
-                drawing.line(start, (edge, y), _shade(w, largest, 0.25), 0.5 + 2.6 * share)
+                drawing.line(start, (edge, y), shade(w, largest, 0.25), 0.5 + 2.6 * share)
                 continue
             level, width = y + right.ports[k], 0.5 + 5 * share
             drawing.line(start, (edge - label_from, level), colour(w), width)
@@ -338,7 +338,7 @@ def _heat_map(
     table = "".join(
         "<tr>"
         + "".join(
-            cell % (xs[k + 1] - xs[k], ys[j + 1] - ys[j], _shade(w, largest))
+            cell % (xs[k + 1] - xs[k], ys[j + 1] - ys[j], shade(w, largest))
             for k, w in enumerate(row)
         )
         + "</tr>"
@@ -355,13 +355,6 @@ def _heat_map(
 
 def _largest(numbers: list[float]) -> float:
     return max((abs(x) for x in numbers if math.isfinite(x)), default=0) or 1.0
-
-
-def _shade(x: float, largest: float, least: float = 0.0) -> str:
-    """Its sign's colour, the paler the smaller it is."""
-    share = least + (1 - least) * min(1, magnitude(x) / largest)
-    channels = bytes.fromhex(colour(x)[1:])
-    return "#" + bytes(round(255 - share * (255 - each)) for each in channels).hex()
 
 
 def _rows(markups: list[str]) -> str:

@@ -14,6 +14,7 @@ from autograd.analysis.formatting import number, printable
 from autograd.analysis.graph import Graph
 from autograd.analysis.maths import Maths
 from autograd.analysis.notation import sides
+from autograd.analysis.paths import magnitude
 from autograd.analysis.wiring import Edge
 from autograd.display.latex.writing import by_itself, latex
 from autograd.display.palette import LIGHT
@@ -114,6 +115,13 @@ def colour(x: float) -> str:
     if not math.isfinite(x):
         return LIGHT.broken
     return LIGHT.positive if x > 0 else LIGHT.negative if x else LIGHT.muted
+
+
+def shade(x: float, largest: float, least: float = 0.0) -> str:
+    """Its sign's colour, the paler the smaller it is."""
+    share = least + (1 - least) * min(1, magnitude(x) / largest)
+    channels = bytes.fromhex(colour(x)[1:])
+    return "#" + bytes(round(255 - share * (255 - each)) for each in channels).hex()
 
 
 def width(x: float) -> float:

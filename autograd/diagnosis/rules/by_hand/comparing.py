@@ -71,16 +71,16 @@ class Difference(NamedTuple):
     words: str  # they follow "but", as in "dW should be ∂L/∂W, but it is transposed"
 
 
-def of_a_factor(ratio: Ratio, counts: Iterable[int], what: str = "that") -> Difference:
+def of_a_factor(ratio: Ratio, counts: Iterable[int]) -> Difference:
     """`counts` are the numbers of things that might have been averaged."""
     if ratio.equals(-1):
         return Difference("sign", "it has the opposite sign")
     for count in sorted(set(counts) - {0, 1}):
         if ratio.equals(1 / count):
-            return Difference("mean", f"it is 1/{count} of {what}, like a mean in place of a sum")
+            return Difference("mean", f"it is 1/{count} of that, like a mean in place of a sum")
         if ratio.equals(count):
-            return Difference("mean", f"it is {count} times {what}, like a sum in place of a mean")
-    return Difference("factor", f"it is {number(ratio.factor, 6)} times {what}")
+            return Difference("mean", f"it is {count} times that, like a sum in place of a mean")
+    return Difference("factor", f"it is {number(ratio.factor, 6)} times that")
 
 
 def difference(got: Any, true: Any, precision: Precision, counts: Iterable[int] = ()) -> Difference:

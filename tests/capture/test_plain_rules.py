@@ -1,4 +1,4 @@
-"""A step that names only `data` and `grad` is run with less care. That must change nothing."""
+"""A rule that names only `data` and `grad` is run with less care. That must change nothing."""
 
 import pytest
 

@@ -17,7 +17,7 @@ from autograd.capture.engines.reader import Node, Reader
 _ATTRIBUTE_HOOKS = {"__setattr__", "__getattr__", "__getattribute__"}
 
 
-class PlainSteps:
+class PlainRules:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._is_plain = functools.cache(self._names_only_the_two_fields)
@@ -35,7 +35,7 @@ class PlainSteps:
         return named <= {self._reader.data_field, self._reader.grad_field} and not has_arguments
 
     def passed(self, node: Node, operands: Sequence[Node]) -> list[float] | None:
-        """The node's local derivatives. None if its step could reach anything else, or fails."""
+        """The node's local derivatives. None if its closure could reach anything else, or fails."""
         reader = self._reader
         step = getattr(node, reader.step, None) if self._may_be_plain else None
         if type(step) is not FunctionType or not self._is_plain(step.__code__):
