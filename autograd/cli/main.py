@@ -54,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ScriptFailed:
         pass
     except KeyboardInterrupt:
+        print("\nstepgrad: stopped before it had finished", file=sys.stderr)
         return 130
     return 2
 

@@ -146,6 +146,8 @@ class _OnScript:
         return status or (2 if self._has_failed or self._script.failed_cells else 0)
 
     def _how_far(self) -> str:
+        if self._recorder.stopped:
+            return "finishing"
         calls = self._recorder.calls
         return f"running {self._path}" + f", at call {calls:,} of backward()" * bool(calls)
 

@@ -136,6 +136,7 @@ def new_watcher(
     return Watcher(
         lambda graph: examine(backward_pass(graph)),
         lambda graph: nonfinite.check(backward_pass(graph)),
+        engine.problems_in,
         model,
         most_steps,
         recorder,

@@ -64,7 +64,7 @@ class Terminal:
             [sys.executable, "-c", start, sys.executable, *words],
             stdin=theirs,
             cwd=folder,
-            env=os.environ | {"TERM": "xterm"},
+            env=os.environ | {"TERM": "xterm", "COLUMNS": str(COLUMNS)},
         )
         os.close(theirs)
 
@@ -117,6 +117,14 @@ def test_the_last_row_shows_progress_and_the_programs_output_is_whole(tmp_path, 
     assert terminal.lines()[:13] == [*printed, "half a line"]
     assert not any("stepgrad," in line for line in terminal.lines())
     assert terminal.screen.margins in (None, (0, ROWS - 1))
+
+
+def test_a_finding_is_wrapped_to_fit_the_terminal(tmp_path):
+    terminal = Terminal(tmp_path, "-m", "autograd", "diagnose", "log(z)", "z=-1")
+    terminal.finish()
+    first, *others = filter(None, terminal.lines())
+    assert first.startswith("problem (nan)") and all(line[:4] == "    " for line in others)
+    assert "Keep its operand above 0, for example" in " ".join(" ".join([first, *others]).split())
 
 
 def test_a_pipe_gets_no_progress(tmp_path):

@@ -164,7 +164,9 @@ def test_a_row_of_the_table_explains_only_rows_below_it():
 
 
 def test_the_recorder_keeps_unread_what_it_is_told_of_each_pass():
-    watcher = Watcher(lambda graph: ["first", graph.values[-1].data], lambda graph: ["broken"])
+    watcher = Watcher(
+        lambda graph: ["first", graph.values[-1].data], lambda graph: ["broken"], lambda graph: []
+    )
     track = along([3.0, 2.0, math.inf], watcher).track
     assert (track.first.facts, track.broken[::2]) == (["first", 9], (2, ["broken"]))
 

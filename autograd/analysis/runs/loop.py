@@ -15,6 +15,7 @@ from autograd import ieee
 from autograd.analysis.runs.columns import weights_in
 from autograd.analysis.runs.passes import Keeper, Pass
 from autograd.analysis.runs.track import FIRST_FRAMES, Frame, Numbers, Size, Track, Unread, compact
+from autograd.analysis.steps import FOREIGN_ROUNDING
 from autograd.capture.engines.reader import Node, Reader
 from autograd.capture.engines.rewinding import holding
 from autograd.capture.programs.births import Origins
@@ -45,6 +46,7 @@ class Loop:
         self.frame: Frame | None = None  # of the latest step
         self._whole: Pass | Unread = self.keeper.first  # the latest step's pass
         self._was_due = False
+        self.second_looks = 0  # later passes that have been examined as the first one was
         self._waiting_since: int | None = None  # a kept step after which no weight has moved yet
         self._start = self.weights()
         self._may_restart, self._has_moved = True, False
@@ -104,6 +106,19 @@ class Loop:
         if step and self._is_time_to_count(step):
             self._count(step)
         self.root = None
+
+    def has_other_gradients(self, grads: Numbers) -> bool:
+        """Whether another engine's latest pass, if it is kept, gave other gradients than we do."""
+        whole, frame = self._whole, self.frame
+        if not (frame and frame.held and isinstance(whole, Pass) and whole.shape.graph.foreign):
+            return False
+        if not (replay := whole.replay):
+            return False
+        ours, slots = replay.evaluate({}).gradients, replay.slots
+        before = [0.0] * len(grads) if self.reader.clears else frame.held
+        pairs = [(ours[slots[i]], grads[c] - before[c]) for i, c in whole.shape.column_of.items()]
+        allowed = FOREIGN_ROUNDING * max([abs(true) for true, _ in pairs], default=0)
+        return any(abs(true - got) > allowed for true, got in pairs)
 
     def close(self) -> None:
         """Finish the latest frame with what the program has done since its backward()."""

@@ -22,7 +22,7 @@ FIRST_FRAMES, FIRST_PASSES = 16, 4
 FRAMES = 60_000, 60, 500  # the budget is in weights
 PASSES = 300_000, 28, 500  # in edges. The lower bound leaves room for every 100th of 1,000 steps
 SHAPES = 40_000, 10, 64  # in edges. A shape takes far more time than a pass that shares it
-_BROKEN = "the first that is not finite"
+_BROKEN, _FAULTY = "the first that is not finite", "the first in which the engine is wrong"
 
 Numbers = Sequence[float]  # one for each of a track's columns
 Unread = Callable[[], Pass | None]  # a pass that is read only if it is still wanted at the end
@@ -96,6 +96,8 @@ class Track:
     reused: list[int] = field(default_factory=list)  # computed nodes that the second pass has too
     sizes: list[Size] = field(default_factory=list)
     broken: tuple[int, Graph, list[Any]] | None = None  # the first NaN or inf: step, graph, facts
+    faulty: tuple[int, Graph, list[Any]] | None = None  # likewise, a later fault of the engine
+    was_interrupted: bool = False  # by Ctrl-C
     # Early passes, each with its step, that between them show as much of the data as was read.
     for_samples: list[tuple[int, Pass | Unread]] = field(default_factory=list)
 
@@ -141,6 +143,10 @@ class Track:
     def note_broken(self, frame: Frame, whole: Pass, facts: list[Any]) -> None:
         self.broken = frame.step, whole.shape.graph, facts
         self._pinned[_BROKEN] = frame, whole
+
+    def note_faulty(self, frame: Frame, whole: Pass, facts: list[Any]) -> None:
+        self.faulty = frame.step, whole.shape.graph, facts
+        self._pinned[_FAULTY] = frame, whole
 
     def forget_from(self, step: int) -> None:
         """Drop the steps of an epoch that was begun and not finished."""
@@ -193,12 +199,12 @@ class Track:
                     del self._passes[step]
         kept = {step: each for step, each in self._passes.items() if isinstance(each, Pass)}
         for reason, (frame, whole) in self._pinned.items():
-            is_wanted = reason != _BROKEN and frame.step in wanted
+            is_wanted = reason not in (_BROKEN, _FAULTY) and frame.step in wanted
             if is_wanted and (found := kept.get(frame.step) or _read(whole)):
                 self._pinned[reason], kept[frame.step] = (frame, found), found
-        if broken := self._pinned.get(_BROKEN):  # its findings are about this very graph
-            assert isinstance(broken[1], Pass)
-            kept[broken[0].step] = broken[1]
+        for frame, whole in filter(None, map(self._pinned.get, (_FAULTY, _BROKEN))):
+            assert isinstance(whole, Pass)
+            kept[frame.step] = whole  # its findings are about this very graph
         return {step: kept[step] for step in sorted(wanted.intersection(kept))}
 
     def passes_for_samples(self) -> Iterator[tuple[int, Pass]]:

@@ -25,6 +25,8 @@ from autograd.support.collecting import with_fewer_full_collections, without_col
 from autograd.support.watched import current_watchers
 
 MOST_TRACKS = 200  # a loop that makes a new model each time must not pay for a first pass each time
+# Gradients may differ from ours with no fault, as when they are clipped. So we look only so often.
+MOST_SECOND_LOOKS = 3
 
 Examine = Callable[[Graph], list[Any]]
 
@@ -33,7 +35,8 @@ class Watcher:
     """Records each training loop of a program as a track, and stops it after `most_steps`.
 
     Another engine's pass can be examined only while its program is paused. So `examine` is called
-    then with each loop's first graph, and `examine_broken` with its first that is not finite. What
+    then with each loop's first graph, and `examine_broken` with its first that is not finite.
+    `faults_of_engine` is called with a later graph whose gradients are not the true ones. What
     they return is kept unread. `model` says which loop is meant, if there are several.
     """
 
@@ -41,11 +44,13 @@ class Watcher:
         self,
         examine: Examine,
         examine_broken: Examine,
+        faults_of_engine: Examine,
         model: object = None,
         most_steps: int | None = None,
         recorder: Recorder | None = None,
     ) -> None:
         self._examine, self._examine_broken = examine, examine_broken
+        self._faults_of_engine = faults_of_engine
         self.model, self.most_steps = model, most_steps
         self.recorder = recorder or Recorder()
         self.tracks: list[Track] = []
@@ -66,6 +71,10 @@ class Watcher:
         try:
             with with_fewer_full_collections():
                 yield
+        except KeyboardInterrupt:
+            if track := self.latest:
+                track.was_interrupted = True
+            raise
         finally:
             self.recorder.listeners.remove(self._listener)
             current_watchers.reset(token)
@@ -170,6 +179,8 @@ class Watcher:
                 if loop and (frame := loop.frame):
                     if not (loop.track.broken or math.isfinite(frame.loss + sum(grads))):
                         self._note_broken(loop, loop.root, frame)
+                    elif self._may_look_again(loop) and loop.has_other_gradients(grads):
+                        self._look_again(loop, frame)
                     loop.end(grads)
                     self._open = True
             # A first pass outside any loop may be a warm-up, with the training still to come.
@@ -202,6 +213,21 @@ class Watcher:
                 frame, Pass(loop.keeper.shape_of(graph, loop.nodes)), self._examine_broken(graph)
             )
             _ = graph.keys, graph.sites  # cached before the program moves on
+
+    def _may_look_again(self, loop: Loop) -> bool:
+        track = loop.track
+        is_over = track.faulty or track.broken or loop.second_looks >= MOST_SECOND_LOOKS
+        return bool(track.losses) and not is_over
+
+    def _look_again(self, loop: Loop, frame: Frame) -> None:
+        """A rule may be wrong only for numbers that the first pass did not have."""
+        loop.second_looks += 1
+        with self.around(), without_collecting():
+            if self._faults_of_engine(loop.track.first.graph):
+                loop.second_looks = MOST_SECOND_LOOKS  # the engine is known to be wrong already
+            elif faults := self._faults_of_engine(graph := Graph(loop.root, self._origins())):
+                loop.track.note_faulty(frame, Pass(loop.keeper.shape_of(graph, loop.nodes)), faults)
+                _ = graph.keys, graph.sites  # cached before the program moves on
 
     # --- Which loop a pass belongs to ---
 

@@ -394,7 +394,7 @@ def finite_leaves(root: Node) -> list[tuple[Node, float]] | None:
         reader = reader_for(root)
         if reader is OURS or not reader.backward or reader.revisits:
             return None
-        nodes = reader.in_order(root)
+        nodes = list(reader.behind(root).values())
         with undisturbed(reader.family):
             numbers = [*map(reader.data, nodes), *reader.gradients(root, nodes)]
         if all(map(math.isfinite, numbers)):

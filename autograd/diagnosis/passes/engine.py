@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from autograd.analysis.formatting import number, printable, raised
 from autograd.analysis.graph import Graph
-from autograd.analysis.steps import BackwardPass
+from autograd.analysis.steps import BackwardPass, backward_pass
 from autograd.capture.engines.observing import Observation
 from autograd.capture.programs.recorder import Failure
 from autograd.diagnosis.passes.fact import Fact, computation, name, reachable
@@ -32,6 +32,11 @@ def check(record: BackwardPass) -> EngineReport:
     if record.graph not in _reports:
         _reports[record.graph] = _check(record)
     return _reports[record.graph]
+
+
+def problems_in(graph: Graph) -> list[Fact]:
+    """The problems alone. A graph that has been checked before needs no paused program."""
+    return (_reports.get(graph) or check(backward_pass(graph))).facts
 
 
 def _check(record: BackwardPass) -> EngineReport:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from autograd import ieee
 from autograd.analysis.graph import Graph
 from autograd.analysis.replay import Replay
-from autograd.analysis.runs.track import Numbers
+from autograd.analysis.runs.track import Numbers, Track
 from autograd.analysis.steps import backward_pass
 from autograd.analysis.structure.activations import SQUASHES, Activation
 from autograd.diagnosis.passes import flat
@@ -20,7 +20,17 @@ FEWEST_FRAMES = 4  # with fewer, those batches may have missed it by chance
 
 
 def wrong_engine(run: Evidence) -> list[RunFact]:
-    return [RunFact(fact, run.graph, 0) for fact in run.track.first.facts if fact.kind == "engine"]
+    return faults_of_engine(run.track)
+
+
+def faults_of_engine(track: Track) -> list[RunFact]:
+    first = track.first
+    found = [RunFact(fact, first.graph, 0) for fact in first.facts if fact.kind == "engine"]
+    if track.faulty:
+        step, graph, facts = track.faulty
+        later = (replace(f, message=f"At step {step + 1}: {f.message}") for f in facts)
+        found += [RunFact(fact, graph, step) for fact in later]
+    return found
 
 
 def not_finite(run: Evidence) -> list[RunFact]:

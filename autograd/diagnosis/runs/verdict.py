@@ -13,6 +13,8 @@ def headline(runs: Sequence[Evidence]) -> str:
     run = runs[0]
     if len(run.losses) * run.track.batches < FEWEST_STEPS:
         first = f"Only {count(len(run.losses), run.unit)} ran, too few to tell whether it learns."
+    elif run.track.was_interrupted and run.is_poor:
+        first = "No bug was found. The run was stopped while its loss was still high."
     elif any(each.learnt_nothing for each in runs):
         first = f"{'A' if runs[1:] else 'The'} run did not learn, but no bug was found."
     elif any(each.is_poor for each in runs):

@@ -66,8 +66,9 @@ class KeptPasses:
 
     def _own_facts(self, step: int, graph: Graph) -> list[Fact]:
         track = self._run.track
-        if track.broken and graph is track.broken[1]:
-            return list(track.broken[2])
+        for _, examined, facts in filter(None, (track.broken, track.faulty)):
+            if graph is examined:
+                return list(facts)
         is_first = graph is track.first.graph
         facts = track.first.facts if is_first else examine(backward_pass(graph), is_paused=False)
         is_whole = self._picture.has_all_samples(step)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,6 +26,8 @@ from autograd.display import progress
 from autograd.display.latex.derivation import whole_pass
 from autograd.display.latex.rows import Latex
 from autograd.support.collecting import without_collecting
+
+NARROWEST, WIDEST = 40, 96  # columns, for a paragraph
 
 MOST_SHOWN = 30  # steps, which is about one screen
 MOST_DEFINED = 12  # made-up names, so that their definitions do not bury the result
@@ -172,7 +176,10 @@ def source_line(site: Site | None) -> list[str]:
 
 
 def paragraph(text: str) -> list[str]:
-    return textwrap.wrap(text, 92, break_long_words=False, break_on_hyphens=False)
+    """Its lines leave room for an indent, even in a narrow terminal."""
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDEST
+    width = max(NARROWEST, min(WIDEST, columns)) - len("    ")
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 def engine_notice(record: BackwardPass, report: EngineReport) -> list[str]:

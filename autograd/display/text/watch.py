@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,9 +24,9 @@ from autograd.display.page.training import ShownRun, TrainingPage
 from autograd.display.text.alarm import Alarm
 from autograd.display.text.chart import bars
 from autograd.display.text.findings import Finding, Findings, finding_from
+from autograd.display.text.steps import paragraph
 from autograd.support.collecting import without_collecting
 
-WIDTH = 96  # as that of a finding
 MOST_LISTED = 12  # runs in the text, which is about one screen
 
 
@@ -117,7 +116,7 @@ class Run:
             labelled = [replace(finding, run=label) for label, finding in by_run.items()]
             found += [*by_run.values()][:1] if len(by_run) == len(shown) else labelled
         findings = RunFindings(sorted(found, key=lambda each: each.severity != "problem"))
-        findings.ALL_CLEAR = "\n".join(textwrap.wrap(headline([r.evidence for r in shown]), WIDTH))
+        findings.ALL_CLEAR = "\n".join(paragraph(headline([r.evidence for r in shown])))
         return findings
 
     def save(self, path: str | os.PathLike[str]) -> Path:

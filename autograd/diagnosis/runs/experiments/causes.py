@@ -394,7 +394,7 @@ def _own_rule(run: Evidence, results: _Results) -> RunFact | None:
 def no_cause(run: Evidence) -> list[RunFact]:
     """A note on a run that ends high, with what would do better or what was ruled out."""
     results = _results_for(run)
-    if not (results and run.is_poor):
+    if not (results and run.is_poor) or run.track.was_interrupted:
         return []
     said = f"The loss ends near {number(run.end, 3)}. At the start it was {number(run.start, 3)}."
     if isinstance(results, str):
@@ -421,6 +421,14 @@ def _what_does_better(run: Evidence, results: _Results) -> tuple[str, list[tuple
     if results.works(results.control.loss, trials.yours):
         said = f"With a steady rate and no other change, {results.outcome(results.control, run)}."
         return said, [("a steady rate", results.control)]
+    if (
+        not trials.is_a_selection
+        and results.control.loss - trials.yours > NOTICEABLE * results.scale
+    ):
+        return (
+            "A copy of your steps does worse than they do, so it cannot show what would help.",
+            [],
+        )
     best = [
         min(trials.of(each), key=lambda t: t.loss) for each in ("a lower rate", "another start")
     ]

@@ -69,6 +69,8 @@ def stand_in(run: Evidence) -> Rule:
     plain = plain_rule(run)
     if plain and plain.rate > 0 and (plain.momentum or plain.decay):
         return Rule(plain.momentum, None, plain.rate, plain.decay / plain.rate, True)
+    if plain and plain.rate > 0 and (kept := _share_of_gradient_kept(run)):
+        return Rule(kept, None, plain.rate, is_known=True)
     matches: list[tuple[float, float, int, Rule]] = []
     for rule in _USUAL:
         directions = Directions(rule)
@@ -85,6 +87,15 @@ def stand_in(run: Evidence) -> Rule:
     if best.is_known and best[:2] == (0, None) and all(u.is_plain for u in run.updates):
         return best._replace(rate=max(u.rate for u in run.updates))  # it may have been warming up
     return best
+
+
+def _share_of_gradient_kept(run: Evidence) -> float:
+    """`p.grad *= 0.9` in place of clearing it is momentum. This gives that 0.9, or else 0."""
+    if len(run.first_updates) < 2 or not (held := run.first_updates[1].frame.held):
+        return 0.0
+    used, left = np.array(run.first_updates[0].gradient), np.array(held)[run.trained]
+    share = float(left @ used / (used @ used))
+    return share if 0 < share < 1 and np.allclose(left, share * used, atol=0) else 0.0
 
 
 def _cosine(a: Array, b: Array) -> float:
