@@ -78,7 +78,7 @@ def _drawing(place: _LastRow | _NotebookLine) -> Iterator[None]:
                     place.draw(f"stepgrad, {time.monotonic() - began:.0f} s: {describe()}")
                 done.wait(_BETWEEN_DRAWINGS)
 
-    thread, process = threading.Thread(target=keep_drawing, daemon=True), os.getpid()
+    thread = threading.Thread(target=keep_drawing, daemon=True)
     try:
         thread.start()
     except RuntimeError:  # Python in a browser has no threads, so there the work goes on unseen
@@ -86,7 +86,7 @@ def _drawing(place: _LastRow | _NotebookLine) -> Iterator[None]:
     try:
         yield
     finally:
-        if os.getpid() == process and thread.is_alive():  # a forked child has no such thread
+        if thread.is_alive():  # it is not in a child that the program has forked
             done.set()
             thread.join()
 

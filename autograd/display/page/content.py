@@ -190,8 +190,8 @@ def _columns(
         "turn": turns,
     }
     nodes = {name: packed(column, period) for name, column in columns.items()}
-    number = graph.number
-    slots = [number[v] if v in number else slot(v) for node in graph.values for v in node.operands]
+    index = graph.number
+    slots = [index[v] if v in index else slot(v) for node in graph.values for v in node.operands]
     by_operand = [part for part, node in zip(parts, graph.values) for _ in node.operands]
     return nodes, packed(slots, period_of(by_operand)), period
 
